@@ -1,0 +1,34 @@
+"""Array types, and the two layouts that kernels rely on: frozen model arrays and flat batches."""
+
+from collections.abc import Sequence, Sized
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+
+
+def frozen(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+    """A contiguous, read-only view (or copy, if need be).
+
+    Numba compiles again for each combination of those two flags, so all model arrays pass through here.
+    """
+    array = np.ascontiguousarray(values, dtype).view()
+    array.flags.writeable = False
+    return array
+
+
+def offsets_from(lengths: ArrayLike) -> Integers:
+    """Where each item of a flat batch starts, then where the last one ends."""
+    sizes = np.asarray(lengths)
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    offsets[1:] = sizes
+    return offsets.cumsum(out=offsets)
+
+
+def offsets_of(items: Sequence[Sized]) -> Integers:
+    """The offsets of these items once they are joined end to end."""
+    return offsets_from(np.fromiter(map(len, items), np.int64, len(items)))

@@ -1,0 +1,33 @@
+"""The `likeliest` command. Each group is a module here, and imports its models only when it runs."""
+
+from importlib import import_module
+from importlib.util import find_spec
+
+import click
+
+from likeliest.cli.running import Program
+
+_GROUPS = ("hmm", "tag", "lm", "lattice")
+
+
+class _Groups(Program, click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in _GROUPS if find_spec(f"{__name__}.{name}")]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _GROUPS:
+            return None
+        group: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return group
+
+
+@click.group(cls=_Groups, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="likeliest")
+def main() -> None:
+    """Find the likeliest reading of ambiguous input.
+
+    \b
+    Example:
+      likeliest tag train corpus.conllu -o english.tagger
+      echo "time flies" | likeliest tag run english.tagger
+    """

@@ -1,0 +1,66 @@
+"""A word a line with its labels beside it, and a blank line between sentences."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from likeliest.corpus.sequence import Labelled, NumberedLine, paragraphs
+from likeliest.corpus.text import WHITE_SPACE, split_tokens
+from likeliest.errors import InputError, quoted
+
+_WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "observation", "observations", "symbol"}
+_LABEL_HEADINGS = {"tag", "tags", "label", "labels", "state", "states", "pos", "upos", "xpos", "ner", "chunk"}
+DOCUMENT_MARK = "-DOCSTART-"
+
+
+def read_columns(lines: Iterable[NumberedLine], path: str, column: str | int | None) -> Iterator[Labelled]:
+    """The word is the first column, or the second if the first counts rows. The label is the last."""
+    sentences = filter(None, map(_without_document_marks, paragraphs(lines)))
+    sample = list(islice(sentences, 50))
+    if sample and is_heading(sample[0][0][1]):
+        sample = list(filter(None, [sample[0][1:], *sample[1:]]))
+    if not sample:
+        return
+    width = Counter(len(split_tokens(line)) for _, line in chain(*sample)).most_common(1)[0][0]
+    width = max(width, 2)
+    word_index = int(width > 2 and _counts_rows(sample))
+    label_index = _label_index(column, width, path)
+    for sentence in chain(sample, sentences):
+        rows = [_fields(line, width, path, number) for number, line in sentence]
+        words, labels = [row[word_index] for row in rows], [row[label_index] for row in rows]
+        yield Labelled(words, labels, path, sentence[0][0])
+
+
+def is_heading(line: str) -> bool:
+    """Whether this is a row of column names, as a spreadsheet has."""
+    names = split_tokens(line.lower())
+    return len(names) > 1 and not _WORD_HEADINGS.isdisjoint(names[:2]) and names[-1] in _LABEL_HEADINGS
+
+
+def _without_document_marks(sentence: list[NumberedLine]) -> list[NumberedLine]:
+    return sentence[1:] if sentence[0][1].startswith(DOCUMENT_MARK) else sentence
+
+
+def _counts_rows(sample: list[list[NumberedLine]]) -> bool:
+    firsts = ((row, split_tokens(line)[0]) for rows in sample for row, (_, line) in enumerate(rows, 1))
+    return all(first == str(row) for row, first in firsts)
+
+
+def _label_index(column: str | int | None, width: int, path: str) -> int:
+    if column is None:
+        return width - 1
+    if not str(column).isdecimal() or not 2 <= int(column) <= width:
+        cure = f"give --column a number from 2 to {width}, or leave it out for the last"
+        raise InputError(f"there is no label column {quoted(column)} among these {width}", cure, path)
+    return int(column) - 1
+
+
+def _fields(line: str, width: int, path: str, number: int) -> list[str]:
+    fields = split_tokens(line)
+    if len(fields) == width:
+        return fields
+    tabbed = [field.strip(" ") for field in line.strip(WHITE_SPACE).split("\t")]
+    if len(tabbed) == width and all(tabbed):
+        return tabbed  # The word holds a space.
+    cause = f"the other rows have {width} columns, and {quoted(line)} has {len(fields)}"
+    raise InputError(cause, "give each word its label, or name another format with --format", path, number)

@@ -1,0 +1,29 @@
+"""What every reader of labelled text gives."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple, TypeAlias
+
+from likeliest.corpus.text import WHITE_SPACE
+
+NumberedLine: TypeAlias = tuple[int, str]
+
+
+class Labelled(NamedTuple):
+    """Observations (words), a label (state, tag) for each, and where in which file they start.
+
+    `characters` is true if the file had a character for each observation, as dice and protein files do.
+    """
+
+    observations: Sequence[Any]
+    labels: Sequence[Any]
+    path: str | None = None
+    line: int | None = None
+    characters: bool = False
+
+
+def paragraphs(lines: Iterable[NumberedLine]) -> Iterator[list[NumberedLine]]:
+    """The runs of lines between blank ones."""
+    for blank, run in groupby(lines, lambda numbered: not numbered[1].strip(WHITE_SPACE)):
+        if not blank:
+            yield list(run)

@@ -1,0 +1,170 @@
+"""Builds tries, an order at a time, by sorting the items under each node by their next word."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from likeliest._arrays import Integers, offsets_from
+from likeliest.ngram.intrinsics import kernel, prefetch
+from likeliest.ngram.lexicon import BREAK
+from likeliest.ngram.trie import ROOT, Trie, extended, index_type, over_runs, unigram_trie
+
+# Compiled by likeliest._jit, whose cache watches the files that name it.
+
+_WORD_BITS = 29  # Holds `limits.WORDS`, and leaves 17 bits each for a group and a place in a run.
+_AHEAD = 32
+
+
+class Groups(NamedTuple):
+    """Items by the node of a trie's top order that they fall under: `items[offsets[i] : offsets[i + 1]]`."""
+
+    offsets: Integers
+    items: Integers
+
+    def sizes(self) -> Integers:
+        return np.diff(self.offsets)
+
+    def nodes(self, trie: Trie) -> Integers:
+        """The node of each item, in the order of `items`."""
+        return np.repeat(np.arange(trie.contexts, trie.size, dtype=index_type(trie.size)), self.sizes())
+
+
+def grouped(keys: Integers, size: int) -> Groups:
+    """The places at which each key from 0 to `size - 1` stands. Negative keys are left out."""
+    offsets = np.zeros(size + 2, np.int64)
+    _tally(keys, offsets[2:])
+    items = np.empty(offsets.cumsum(out=offsets)[-1], index_type(len(keys)))
+    _scatter(keys, offsets[1:], items)
+    return Groups(offsets[:-1], items)
+
+
+def split(trie: Trie, groups: Groups, words: Integers) -> tuple[Trie, Groups]:
+    """Add an order, in which item i has the last word `words[i]`, or drops out at a `BREAK`.
+
+    The new groups take over the memory of the old.
+    """
+
+    def split_run(first: int, last: int) -> tuple[Integers, Integers, Integers, Integers]:
+        offsets = groups.offsets[first : last + 1] - groups.offsets[first]
+        items = groups.items[groups.offsets[first] : groups.offsets[last]]
+        keys, bits = np.zeros(len(items) + 1, np.int64), max(len(items) - 1, 0).bit_length()
+        _make_keys(offsets, items, words, bits, keys)
+        keys[:-1].sort()
+        found = _Found(np.empty(len(keys), np.int32), np.empty_like(keys), np.empty_like(items))
+        nodes, kept = _read_keys(keys, bits, items, found)
+        return found.words[1 : nodes + 1], found.ends[1 : nodes + 1], found.items[:kept], keys[offsets[1:]]
+
+    # Room that is never written takes no memory.
+    last_words, offsets = np.empty(len(groups.items), np.int32), np.zeros(len(groups.items) + 1, np.int64)
+    bounds = np.zeros(len(groups.offsets), index_type(len(groups.items)))
+    nodes = kept = parents = 0
+    for new_words, ends, items, child_ends in over_runs(split_run, groups.offsets):
+        last_words[nodes : nodes + len(ends)] = new_words
+        offsets[nodes + 1 : nodes + len(ends) + 1] = ends + kept
+        bounds[parents + 1 : parents + len(child_ends) + 1] = child_ends + nodes
+        groups.items[kept : kept + len(items)] = items
+        nodes, kept, parents = nodes + len(ends), kept + len(items), parents + len(child_ends)
+    return extended(trie, last_words[:nodes], bounds), Groups(offsets[: nodes + 1], groups.items[:kept])
+
+
+def levels(tokens: Integers, first_words: Integers, words: int, order: int) -> Iterator[tuple[Trie, Groups]]:
+    """The trie of the n-grams that start wherever `first_words` is not negative, as it gains each order."""
+    trie, groups = unigram_trie(words), grouped(first_words, words)
+    yield trie, groups
+    for length in range(1, order):
+        trie, groups = split(trie, groups, tokens[length:])
+        yield trie, groups
+
+
+def trie_of_rows(tokens: Integers, words: int, order: int) -> tuple[Trie, Integers]:
+    """The trie of n-grams that each end in a `BREAK`, and the node of each (or of its first words)."""
+    starts = offsets_from(np.diff(np.flatnonzero(tokens == BREAK), prepend=-1))[:-1]
+    first_words = np.full_like(tokens, BREAK)
+    first_words[starts] = tokens[starts]
+    nodes = np.zeros(len(tokens), index_type(len(tokens) + words))
+    for trie, groups in levels(tokens, first_words, words, order):
+        nodes[groups.items] = groups.nodes(trie)
+    return trie, nodes[starts]
+
+
+def union(tries: Sequence[Trie], new_ids: Sequence[Integers], words: int) -> tuple[Trie, list[Integers]]:
+    """The n-grams of all the tries with their words renumbered, and the new node of each old one.
+
+    An n-gram with a word whose new id is `BREAK` is left out, and its new node is `ROOT`.
+    """
+    merged = unigram_trie(words)
+    moved = [np.zeros(trie.size, index_type(words + sum(trie.size for trie in tries))) for trie in tries]
+    for trie, ids, nodes in zip(tries, new_ids, moved, strict=True):
+        nodes[trie.level(1)] = ids + 1
+    for order in range(2, max(trie.order for trie in tries) + 1):
+        parts = [part for part in zip(tries, new_ids, moved, strict=True) if part[0].order >= order]
+        parents = np.concatenate([_new_parents(trie, nodes, order, merged) for trie, _, nodes in parts])
+        last_words = np.concatenate([ids.take(trie.words[trie.level(order)]) for trie, ids, _ in parts])
+        merged, groups = split(merged, grouped(parents, merged.size - merged.contexts), last_words)
+        found = np.full(len(parents), ROOT, moved[0].dtype)
+        found[groups.items] = groups.nodes(merged)
+        for trie, _, nodes in parts:
+            nodes[trie.level(order)], found = np.split(found, [trie.sizes()[order - 1]])
+    return merged, moved
+
+
+def key_type(trie: Trie) -> type[np.int32] | type[np.int64]:
+    """The signed type that holds a trie's nodes."""
+    return np.int32 if trie.size < 2**31 else np.int64
+
+
+def _new_parents(trie: Trie, moved: Integers, order: int, merged: Trie) -> Integers:
+    parents = moved[trie.level(order - 1)].astype(key_type(merged)) - merged.contexts
+    return np.repeat(parents, np.diff(trie.bounds(order)))
+
+
+@kernel
+def _tally(keys: Integers, counts: Integers) -> None:
+    for key in keys:
+        if key >= 0:
+            counts[key] += 1
+
+
+@kernel
+def _scatter(keys: Integers, places: Integers, items: Integers) -> None:
+    for i in range(len(keys)):
+        key = keys[i]
+        if key >= 0:
+            items[places[key]] = i
+            places[key] += 1
+
+
+@kernel
+def _make_keys(offsets: Integers, items: Integers, words: Integers, bits: int, keys: Integers) -> None:
+    """Pack each item's group, word and place into a number, because NumPy sorts numbers very fast."""
+    for offset in offsets:
+        keys[offset] = offset
+    group = 0
+    for i in range(len(items)):
+        prefetch(words, items[min(i + _AHEAD, len(items) - 1)])
+        group = max(group, keys[i])
+        keys[i] = (group << _WORD_BITS | words[items[i]] - BREAK) << bits | i
+
+
+class _Found(NamedTuple):
+    words: Integers
+    ends: Integers
+    items: Integers
+
+
+@kernel
+def _read_keys(keys: Integers, bits: int, items: Integers, found: _Found) -> tuple[int, int]:
+    """Note each distinct n-gram, from index 1. Each key is replaced by the number of those before it."""
+    nodes, kept, previous = 0, 0, -1
+    for i in range(len(items)):
+        ngram, place = keys[i] >> bits, keys[i] & ((1 << bits) - 1)
+        keys[i] = nodes
+        word = (ngram & ((1 << _WORD_BITS) - 1)) + BREAK
+        if word != BREAK:
+            nodes += ngram != previous
+            found.items[kept] = items[place]
+            kept += 1
+            found.words[nodes], found.ends[nodes], previous = word, kept, ngram
+    keys[len(items)] = nodes
+    return nodes, kept

@@ -1,0 +1,250 @@
+"""From counts to a back-off model, an order at a time from the unigrams up. One estimator for all methods."""
+
+import warnings
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from likeliest import _progress
+from likeliest._arrays import Array, Floats, Integers
+from likeliest._parallel import parallel_map
+from likeliest.errors import InputError, LikeliestWarning
+from likeliest.ngram import methods
+from likeliest.ngram.counting import Counted
+from likeliest.ngram.discounts import FALLBACKS, Discount, discount_for, highest_count, taking
+from likeliest.ngram.intrinsics import inline, kernel, prefetch
+from likeliest.ngram.lexicon import BEGIN, BREAK
+from likeliest.ngram.methods import Recipe, Rule
+from likeliest.ngram.selection import protect_contexts, selected
+from likeliest.ngram.tables import ABSENT, Run, Tables, blank_tables, over_order, powers
+from likeliest.ngram.trie import ROOT
+from likeliest.ngram.weights import NEGLIGIBLE, fill_missing, set_weights
+
+# Compiled by likeliest._jit, whose cache watches the files that name it.
+
+
+class DiscountError(InputError):
+    """The counts of one order are too few for its method, and the recipe allows no fallback."""
+
+    def __init__(self, order: int, frequencies: Integers) -> None:
+        super().__init__(f"the discounts of order {order} cannot be estimated", "try Witten-Bell smoothing")
+        self.order, self.frequencies = order, frequencies
+
+
+class _Form(NamedTuple):
+    interpolate: bool
+    exact: bool
+    """All that is left over is interpolated, so it is the back-off weight too."""
+    reserve: bool
+    """A context that would leave nothing for unseen words is counted as if it had more tokens."""
+    words: int
+
+
+class _Order(NamedTuple):
+    number: int
+    rule: Rule
+    counts: Integers
+    discount: Discount
+
+
+def estimate(counted: Counted, recipe: Recipe, suffixes: Integers | None = None) -> Tables:
+    """The counts must have the recipe's order."""
+    estimator = _Estimator(counted, recipe, blank_tables(counted.trie, suffixes))
+    with _progress.task("Smoothing", counted.trie.size) as advance:
+        orders = estimator.orders()
+        while orders:
+            order = orders.pop(0)
+            over_order(estimator.tables, order.number, partial(estimator.estimate_run, order))
+            advance(len(order.counts))
+    return estimator.finished()
+
+
+def events_of(counted: Counted, recipe: Recipe) -> Array:
+    """For each word, whether it can be predicted."""
+    events = np.ones(len(counted.lexicon), bool)
+    ids = counted.lexicon.ids([BEGIN, *recipe.non_events], BREAK)
+    events[ids[ids != BREAK]] = False
+    return events
+
+
+def modified_counts(counted: Counted, suffixes: Integers, recipe: Recipe, order: int) -> Integers:
+    """A copy of one order's counts as its method sees them.
+
+    Below the top order, Kneser-Ney counts the distinct words before an n-gram, and add-delta counts nothing.
+    An n-gram that opens a sentence cannot be longer, so it keeps its count.
+    """
+    trie, method = counted.trie, recipe.rules[order - 1].method
+    raw, start = counted.counts[trie.level(order)], trie.starts[order]
+    if order == trie.order or method not in (*FALLBACKS, methods.ADD):
+        return raw.copy()
+    counts = np.zeros(len(raw), raw.dtype)
+    if method != methods.ADD:
+        longer = trie.level(order + 1)
+        _count_contexts(suffixes[longer], counted.counts[longer], start, counts)
+    for word in np.flatnonzero(~events_of(counted, recipe)).tolist():
+        nodes = slice(word + 1, word + 2)
+        for _ in range(order - 1):
+            nodes = trie.children(nodes)
+        counts[nodes.start - start : nodes.stop - start] = counted.counts[nodes]
+    return counts
+
+
+class _Estimator:
+    def __init__(self, counted: Counted, recipe: Recipe, tables: Tables) -> None:
+        self.counted, self.recipe, self.tables = counted, recipe, tables
+        self.events = events_of(counted, recipe)
+        self.words = int(self.events.sum())
+        self.closed = not self.events[counted.lexicon.unknown]
+        self.kept = np.ones(counted.trie.size, bool)
+        # In a closed vocabulary, no n-gram that holds the unknown word is estimated.
+        self.known = np.ones(counted.trie.size if self.closed else 0, bool)
+
+    def orders(self) -> list[_Order]:
+        numbers, orders, failed = range(1, len(self.recipe.rules) + 1), [], []
+        for number, (counts, frequencies) in zip(numbers, parallel_map(self._tally, numbers), strict=True):
+            rule = self.recipe.rules[number - 1]
+            if (discount := discount_for(rule, frequencies, self.words, self.recipe.srilm)) is None:
+                if self.recipe.srilm:
+                    raise DiscountError(number, frequencies)
+                discount = taking(*FALLBACKS[rule.method])
+                failed.append(number)
+            orders.append(_Order(number, rule, counts, discount))
+        if failed:
+            _warn_of_fallback(failed, self.recipe.rules[failed[0] - 1].method)
+        return orders
+
+    def _tally(self, order: int) -> tuple[Integers, Integers]:
+        trie = self.counted.trie
+        counts = modified_counts(self.counted, self.tables.suffixes, self.recipe, order)
+        frequencies = np.zeros(highest_count(self.recipe.rules[order - 1]) + 2, np.int64)
+        _tally_events(trie.words[trie.level(order)], self.events, counts, frequencies)
+        return counts, frequencies
+
+    def estimate_run(self, order: _Order, run: Run) -> None:
+        tables, form = self.tables, self._form(order)
+        start = tables.trie.starts[order.number]
+        counts = order.counts[run.nodes.start - start : run.nodes.stop - start]
+        if order.number == 1:
+            run = run._replace(lower=np.where(self.events, -np.log10(self.words), -np.inf))
+        kept = self._kept(order, run, counts, form)
+        bounds = tables.trie.first_child[run.contexts.start : run.contexts.stop + 1]
+        shares = powers(run.lower) if form.interpolate else np.zeros(len(counts))
+        left = np.empty(len(bounds) - 1)
+        _discount(bounds, counts, kept, order.discount, form, shares, left)
+        tables.log_probabilities[run.nodes], tables.backoffs[run.contexts] = np.log10(shares), np.log10(left)
+        if not form.exact and order.number == 1:
+            self._share_spare_mass()
+        elif not form.exact:
+            set_weights(tables, run, self.recipe.srilm)
+        fill_missing(tables, run)
+
+    def _form(self, order: _Order) -> _Form:
+        rule, discount, srilm = order.rule, order.discount, self.recipe.srilm
+        exact = rule.interpolate and not srilm
+        # Good-Turing that found no discounts for its counts is not switched off, unless it has no counts.
+        off = rule.method == methods.ABSOLUTE and rule.amount == 0
+        off |= len(discount.taken) == 1 and rule.least_count <= 1
+        return _Form(rule.interpolate, exact, not exact and not (srilm and off), self.words)
+
+    def _kept(self, order: _Order, run: Run, counts: Integers, form: _Form) -> Array:
+        """Mark the n-grams that get a probability of their own."""
+        trie, lexicon, kept = self.tables.trie, self.counted.lexicon, self.kept[run.nodes]
+        least = (
+            1 if not form.exact and order.discount.taken[-1] >= 1 and len(order.discount.taken) == 2 else 0
+        )
+        np.greater(counts, least and order.discount.taken[-1], out=kept)
+        if order.rule.least_count > 1:
+            kept &= (
+                counts if self.recipe.srilm else self.counted.counts[run.nodes]
+            ) >= order.rule.least_count
+        if order.number > 1:
+            kept &= (trie.words[run.contexts] != lexicon.end).take(run.parents)
+        if self.closed:
+            known = self.known[run.contexts].take(run.parents) & (trie.words[run.nodes] != lexicon.unknown)
+            self.known[run.nodes] = known
+            kept &= known
+        return kept
+
+    def _share_spare_mass(self) -> None:
+        """Among the words that have no probability yet, or else among all."""
+        unigrams = self.tables.log_probabilities[self.tables.trie.level(1)]
+        shares = np.nan_to_num(powers(unigrams))
+        spare, unseen = 1 - shares.sum(), self.events & (shares == 0)
+        if spare < NEGLIGIBLE and self.recipe.srilm:
+            spare = 0
+        sharing = unseen if unseen.any() else self.events
+        unigrams[:] = np.log10(shares + sharing * (max(spare, 0) / sharing.sum()))
+
+    def finished(self) -> Tables:
+        tables, trie = self.tables, self.tables.trie
+        tables.backoffs[ROOT] = 0
+        if self.closed:
+            tables.log_probabilities[self.counted.lexicon.unknown + 1] = ABSENT
+        self.kept[trie.level(1)] = True
+        if self.kept.all():
+            return tables
+        protect_contexts(tables, self.kept)
+        return selected(tables, self.kept)
+
+
+def _warn_of_fallback(orders: list[int], method: str) -> None:
+    where = f"order{'s' * (len(orders) > 1)} {', '.join(map(str, orders))}"
+    amounts = ", ".join(map(str, FALLBACKS[method]))
+    message = f"the counts give no Kneser-Ney discounts at {where}; using the fallback discounts {amounts}"
+    warnings.warn(message, LikeliestWarning, stacklevel=5)
+
+
+@kernel
+def _count_contexts(suffixes: Integers, longer_counts: Integers, start: int, counts: Integers) -> None:
+    for i in range(len(suffixes)):
+        prefetch(counts, suffixes[min(i + 32, len(suffixes) - 1)] - start)
+        if suffixes[i] >= start and longer_counts[i] > 0:
+            counts[suffixes[i] - start] += 1
+
+
+@kernel
+def _tally_events(words: Integers, events: Array, counts: Integers, frequencies: Integers) -> None:
+    """Count the n-grams of each count, after clearing those whose last word is never predicted."""
+    for i in range(len(counts)):
+        counts[i] *= events[words[i]]
+        frequencies[min(counts[i], len(frequencies) - 1)] += 1
+
+
+@inline
+def _taken(discount: Discount, count: int) -> float:
+    return min(discount.taken[min(count, len(discount.taken) - 1)], count)
+
+
+@kernel
+def _discount(
+    bounds: Integers,
+    counts: Integers,
+    kept: Array,
+    discount: Discount,
+    form: _Form,
+    shares: Floats,
+    left: Floats,
+) -> None:
+    """Replace the lower order's `shares` by this order's (NaN if not kept), and note what is left over."""
+    for context in range(len(left)):
+        first, last = np.int64(bounds[context] - bounds[0]), np.int64(bounds[context + 1] - bounds[0])
+        tokens, types, taken, own, lower = 0.0, 0, 0.0, 0.0, 0.0
+        for i in range(first, last):
+            tokens, types, taken = (
+                tokens + counts[i],
+                types + (counts[i] > 0),
+                taken + _taken(discount, counts[i]),
+            )
+            if kept[i]:
+                own, lower = own + counts[i] - _taken(discount, counts[i]), lower + shares[i]
+        added = discount.per_type * types + discount.prior
+        total = tokens + added if tokens else 1.0
+        weight = (total - own if form.exact else (taken + added) * form.interpolate) / total
+        if form.reserve and types < form.words and own / total + weight * lower > 1 - NEGLIGIBLE:
+            weight = 0.0
+            total += max(np.ceil(own / (1 - NEGLIGIBLE) - total), 0)
+        left[context] = max(total - own, 0) / total
+        for i in range(first, last):
+            share = (counts[i] - _taken(discount, counts[i])) / total + weight * shares[i]
+            shares[i] = share if kept[i] else np.nan

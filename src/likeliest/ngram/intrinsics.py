@@ -1,0 +1,145 @@
+"""The few machine operations that Numba has no words for, as portable LLVM instructions.
+
+None checks bounds. Those that read `WIDTH` elements at once need an array padded by that many.
+"""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from likeliest import _jit
+from likeliest._jit import Function
+
+WIDTH = 16
+
+_BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_BYTES = ir.VectorType(_BYTE, WIDTH)
+
+
+def kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and so need not count references to its many arrays."""
+    return _borrowing(_jit.kernel(function))
+
+
+def inline(function: Function) -> Function:
+    """Likewise, a helper that only kernels call."""
+    return _borrowing(_jit.inline(function))
+
+
+def _borrowing(dispatcher: Function) -> Function:
+    getattr(dispatcher, "targetoptions", {})["_nrt"] = False
+    return dispatcher
+
+
+def _instruction(define: Callable[..., Any]) -> Callable[..., Any]:
+    return cast(Callable[..., Any], intrinsic(define))
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, pointee: Any) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
+
+
+def _load(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
+    address = _address(context, builder, signature.args[0], values[0], values[1], vector)
+    return builder.load(address, align=1, typ=vector)
+
+
+def _repeated(builder: Any, value: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(ir.Undefined), builder.trunc(value, vector.element), _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT, WIDTH)(None))
+
+
+def _as_bits(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(WIDTH)), _LONG)
+
+
+@_instruction
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start bringing an element into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, array, values[0], values[1], _BYTE)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
+
+    return types.void(array, types.int64), generate
+
+
+@_instruction
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set, or 64."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+@_instruction
+def equal_bits(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """A bit for each of the next `WIDTH` 32-bit elements, set where it equals the value."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = ir.VectorType(_INT, WIDTH)
+        elements = _load(context, builder, signature, values, vector)
+        return _as_bits(builder, builder.icmp_signed("==", elements, _repeated(builder, values[2], vector)))
+
+    return types.int64(array, types.int64, types.int64), generate
+
+
+@_instruction
+def space_bits(_: Any, text: Any, index: Any) -> Any:
+    """A bit for each of the next `WIDTH` bytes, set where it is ASCII white space: 9 to 13, or 32."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = _load(context, builder, signature, values, _BYTES)
+        control = builder.icmp_unsigned("<", builder.sub(data, _BYTES([9] * WIDTH)), _BYTES([5] * WIDTH))
+        space = builder.icmp_unsigned("==", data, _BYTES([32] * WIDTH))
+        return _as_bits(builder, builder.or_(control, space))
+
+    return types.int64(text, types.int64), generate
+
+
+@_instruction
+def leading_bytes(_: Any, text: Any, index: Any, count: Any) -> Any:
+    """The next `count` bytes, at most `WIDTH`, then zeros, as two 64-bit numbers."""
+    pair = types.UniTuple(types.uint64, 2)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        wanted = builder.icmp_signed("<", _BYTES(list(range(WIDTH))), _repeated(builder, values[2], _BYTES))
+        data = builder.and_(_load(context, builder, signature, values, _BYTES), builder.sext(wanted, _BYTES))
+        halves = builder.bitcast(data, ir.VectorType(_LONG, 2))
+        return context.make_tuple(builder, pair, [builder.extract_element(halves, _INT(i)) for i in (0, 1)])
+
+    return pair(text, types.int64, types.int64), generate
+
+
+@_instruction
+def copy_bytes(_: Any, source: Any, index: Any, target: Any, place: Any) -> Any:
+    """Copy `WIDTH` bytes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, target, values[2], values[3], _BYTES)
+        builder.store(_load(context, builder, signature, values, _BYTES), address, align=1)
+
+    return types.void(source, types.int64, target, types.int64), generate
+
+
+@_instruction
+def on_stack(_: Any, size: Any, dtype: Any) -> Any:
+    """A pointer to room for a constant number of elements, which lasts until the kernel returns."""
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        element = context.get_data_type(dtype.instance_type)
+        with builder.goto_entry_block():
+            return builder.alloca(element, size.literal_value)
+
+    return types.CPointer(dtype.instance_type)(size, dtype), generate

@@ -1,0 +1,6 @@
+"""Limits on n-gram models. `docs/ngram.md` states them."""
+
+ORDER = 100
+WORDS = 2**29 - 1
+COUNT = 10**15
+GOOD_TURING_COUNT = 10**6

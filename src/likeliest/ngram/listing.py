@@ -1,0 +1,177 @@
+"""Writes n-grams as lines of text: ARPA files and count files."""
+
+from collections.abc import Callable, Iterator
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from likeliest import _progress
+from likeliest._arrays import Array, Integers
+from likeliest._files import PathLike, writing
+from likeliest._parallel import parallel_map
+from likeliest.ngram.counting import Counted
+from likeliest.ngram.intrinsics import WIDTH, copy_bytes, inline, kernel
+from likeliest.ngram.lexicon import BREAK, LINE_FEED, Lexicon, WordTable
+from likeliest.ngram.numerals import NUMBER_BYTES, put_digits, put_log
+from likeliest.ngram.tables import ABSENT, Tables
+from likeliest.ngram.trie import ROOT, Trie
+
+# Compiled by likeliest._jit, whose cache watches the files that name it.
+
+_TAB, _SPACE = 9, 32
+_WORDS_AT_ONCE = 2**17
+
+
+class Rows(NamedTuple):
+    nodes: Integers
+    words: Integers
+    """A row for each node: its word ids, and then `BREAK` if it is short."""
+
+    def where(self, wanted: Array) -> "Rows":
+        return self if wanted.all() else Rows(self.nodes[wanted], self.words[wanted])
+
+
+def rows_of(trie: Trie, shortest: int, longest: int) -> Iterator[Rows]:
+    """The n-grams of these lengths in the order of their words, each before its extensions."""
+    path, depth, size = np.zeros(longest + 1, np.int64), 1, _WORDS_AT_ONCE // longest
+    path[1] = 1
+    while depth:
+        rows = Rows(np.empty(size, np.int64), np.empty((size, longest), np.int32))
+        count, depth = _walk(trie, path, depth, shortest, rows)
+        yield Rows(rows.nodes[:count], rows.words[:count])
+
+
+def lacks_unknown(lexicon: Lexicon, tables: Tables) -> bool:
+    return bool(tables.log_probabilities[lexicon.unknown + 1] == ABSENT)
+
+
+def write_arpa(
+    path: PathLike, lexicon: Lexicon, tables: Tables, preamble: bytes, srilm: bool = False
+) -> None:
+    """Numbers have the digits that give the same model back, or else SRILM's seven."""
+    trie, sizes, contexts = tables.trie, tables.trie.sizes(), _contexts(tables, srilm)
+    unknown = lexicon.unknown + 1
+    hidden = unknown if lacks_unknown(lexicon, tables) and not contexts[unknown : unknown + 1].any() else ROOT
+    sizes[0] -= hidden != ROOT
+
+    def lines(rows: Rows) -> Array:
+        rows = rows.where(rows.nodes != hidden)
+        text = _room(lexicon, rows)
+
+        return text[: _put_entries(tables, contexts, lexicon.table, rows, 7 if srilm else 9, text)]
+
+    with writing(path) as stream, _progress.task("Writing", trie.size) as advance:
+        stream.write(preamble + b"\n\\data\\\n")
+        stream.write(b"".join(b"ngram %d=%d\n" % pair for pair in enumerate(sizes, 1)))
+        for order in range(1, trie.order + 1):
+            stream.write(b"\n\\%d-grams:\n" % order)
+            _write_rows(stream, lines, rows_of(trie, order, order), advance)
+        stream.write(b"\n\\end\\\n")
+
+
+def write_counts(path: PathLike, counted: Counted, only_order: int = 0) -> None:
+    """SRILM's format: the words, a tab and the count."""
+
+    def lines(rows: Rows) -> Array:
+        rows = rows.where(counted.counts[rows.nodes] > 0)
+        text = _room(counted.lexicon, rows)
+        return text[: _put_counts(counted.counts, counted.lexicon.table, rows, text)]
+
+    with writing(path) as stream, _progress.task("Writing", counted.trie.size) as advance:
+        if only_order <= counted.trie.order:
+            _write_rows(
+                stream, lines, rows_of(counted.trie, only_order, only_order or counted.trie.order), advance
+            )
+
+
+def _write_rows(
+    stream: IO[bytes], lines: Callable[[Rows], Array], rows: Iterator[Rows], advance: Callable[[float], None]
+) -> None:
+    for count, text in parallel_map(lambda some: (len(some.nodes), lines(some)), rows):
+        stream.write(text.data)
+        advance(count)
+
+
+def _contexts(tables: Tables, srilm: bool) -> Array:
+    """The nodes that are written with a weight. SRILM gives one to each suffix of a context as well."""
+    trie = tables.trie
+    contexts: Array = (trie.first_child[1:] > trie.first_child[:-1]) | (tables.backoffs != 0)
+    for level in map(trie.level, range(trie.order - 1, 1, -1) if srilm else ()):
+        contexts[tables.suffixes[level][contexts[level]]] = True
+    return contexts
+
+
+def _room(lexicon: Lexicon, rows: Rows) -> Array:
+    size = _spelt_size(lexicon.table, rows.words.reshape(-1))
+    return np.empty(size + 2 * NUMBER_BYTES * len(rows.nodes) + WIDTH, np.uint8)
+
+
+@kernel
+def _spelt_size(table: WordTable, words: Integers) -> int:
+    size = 0
+    for word in words:
+        size += 0 if word == BREAK else table.offsets[word + 1] - table.offsets[word]
+    return size
+
+
+@kernel
+def _walk(trie: Trie, path: Integers, depth: int, shortest: int, rows: Rows) -> tuple[int, int]:
+    """Go on, depth first, from the node `path[depth]` until the rows are full. Depth 0 is the end."""
+    count, longest = 0, len(path) - 1
+    while depth and count < len(rows.nodes):
+        node = path[depth]
+        if depth >= shortest:
+            rows.nodes[count] = node
+            for i in range(longest):
+                rows.words[count, i] = trie.words[path[i + 1]] if i < depth else BREAK
+            count += 1
+        if depth < longest:
+            depth += 1
+            path[depth] = trie.first_child[node]
+        else:
+            path[depth] += 1
+        while depth and path[depth] == trie.first_child[path[depth - 1] + 1]:
+            depth -= 1
+            path[depth] += depth > 0
+    return count, depth
+
+
+@inline
+def _put_words(table: WordTable, rows: Rows, row: int, text: Array, place: int) -> int:
+    """Each word with a space after it."""
+    for i in range(rows.words.shape[1]):
+        word = rows.words[row, i]
+        if word != BREAK:
+            start, size = table.offsets[word], table.offsets[word + 1] - table.offsets[word]
+            for done in range(0, size, WIDTH):
+                copy_bytes(table.spellings, start + done, text, place + done)
+            place += size
+            text[place - 1] = _SPACE
+    return place
+
+
+@kernel
+def _put_entries(
+    tables: Tables, contexts: Array, table: WordTable, rows: Rows, digits: int, text: Array
+) -> int:
+    place = 0
+    for row, node in enumerate(rows.nodes):
+        place = put_log(tables.log_probabilities[node], digits, text, place)
+        text[place] = _TAB
+        place = _put_words(table, rows, row, text, place + 1)
+        if node < len(contexts) and contexts[node]:
+            text[place - 1] = _TAB
+            place = put_log(tables.backoffs[node], digits, text, place) + 1
+        text[place - 1] = LINE_FEED
+    return place
+
+
+@kernel
+def _put_counts(counts: Integers, table: WordTable, rows: Rows, text: Array) -> int:
+    place = 0
+    for row, node in enumerate(rows.nodes):
+        place = _put_words(table, rows, row, text, place)
+        text[place - 1] = _TAB
+        place = put_digits(np.int64(counts[node]), np.int64(0), text, place) + 1  # type: ignore[arg-type]
+        text[place - 1] = LINE_FEED
+    return place

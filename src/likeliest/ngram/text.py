@@ -1,0 +1,204 @@
+"""Brings files, strings and lists of tokens into one form: padded text, and then a stream of sentences.
+
+In a *stream*, each sentence is its word ids between the marks, and then a `BREAK`.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from likeliest._arrays import Integers
+from likeliest._files import PathLike, files_in
+from likeliest._kinds import ARPA, kind_of
+from likeliest.corpus.text import WHITE_SPACE, Block, read_blocks
+from likeliest.errors import InputError, quoted
+from likeliest.ngram.intrinsics import kernel
+from likeliest.ngram.lexicon import BREAK, PADDING
+
+# Compiled by likeliest._jit, whose cache watches the files that name it.
+
+Token: TypeAlias = str | int
+Sentence: TypeAlias = str | Iterable[Token]
+Text: TypeAlias = PathLike | Iterable[Sentence] | Iterable[PathLike]
+
+# ARPA files cannot hold white space inside a token, so it is spelt with Unicode's pictures of it.
+_PICTURES = {ord(space): 0x2400 + ord(space) for space in WHITE_SPACE}
+_SPACES = {picture: space for space, picture in _PICTURES.items()}
+_GAP = re.compile(r"[ \t\r\f\v]+")
+_BATCH = 2048
+_PREAMBLE = b"# likeliest reads text as: "
+
+
+class Reading(NamedTuple):
+    """How a model reads text. It is saved with the model, so that scoring needs no flags."""
+
+    lowercase: bool = False
+    characters: bool = False
+    integers: bool = False
+    """It was trained on integers, and gives its words as integers."""
+
+    def preamble(self) -> bytes:
+        """A comment for the top of an ARPA file, which has no other place for this."""
+        names = [name for name, value in self._asdict().items() if value]
+        return _PREAMBLE + " ".join(names).encode() + b"\n" if names else b""
+
+    @staticmethod
+    def from_preamble(head: bytes) -> "Reading":
+        match = re.search(rb"(?m)^(?:\xef\xbb\xbf)?" + _PREAMBLE + rb"([a-z ]*)", head)
+        return Reading(*(bool(match and name.encode() in match[1]) for name in Reading._fields))
+
+    def padded(self, lines: str) -> bytes:
+        """Padded text from lines that each end in a line feed."""
+        return encoded(self.spaced(lines.lower() if self.lowercase else lines))
+
+    def spaced(self, lines: str) -> str:
+        """With a space between tokens. Between two words, a model of characters sees one space."""
+        if not self.characters:
+            return lines
+        tidy = _GAP.sub(" ", lines).replace(" \n", "\n").replace("\n ", "\n").lstrip(" ")
+        return " ".join(tidy.replace(" ", "\N{SYMBOL FOR SPACE}"))
+
+    def padded_batch(self, sentences: Sequence[Sentence]) -> bytes:
+        """Padded text with a line for each sentence."""
+        try:
+            lines = "\n".join([*sentences, ""])  # type: ignore[list-item]
+        except TypeError:
+            return encoded("".join(map(self._line, sentences)))
+        if lines.count("\n") != len(sentences):
+            lines = "\n".join([*(line.replace("\n", " ") for line in sentences), ""])  # type: ignore[union-attr]
+        return self.padded(lines)
+
+    def _line(self, sentence: Sentence) -> str:
+        if isinstance(sentence, str):
+            return self.spaced(self._cased(sentence).replace("\n", " ") + "\n")
+        return self.joined(sentence) + "\n"
+
+    def joined(self, tokens: Iterable[Token]) -> str:
+        """The spellings of tokens, with a space between them."""
+        if isinstance(tokens, bytes | dict) or not isinstance(tokens, Iterable):
+            raise InputError(f"expected a string or a list of tokens, but got {type(tokens).__name__}")
+        words: list[Any] = tokens.tolist() if isinstance(tokens, np.ndarray) else list(tokens)
+        try:
+            line = " ".join(words)
+        except TypeError:
+            line = " ".join(words := _as_strings(words))
+        if not all(words):
+            raise InputError("a token is empty", "leave it out")
+        if line.count(" ") >= len(words) or not line.isprintable():
+            line = " ".join([word.translate(_PICTURES) for word in words])
+        return self._cased(line)
+
+    def _cased(self, text: str) -> str:
+        return text.lower() if self.lowercase else text
+
+    def token(self, spelling: str) -> Token:
+        """A word as the user gave it."""
+        if self.integers and re.fullmatch(r"0|-?[1-9][0-9]{0,99}", spelling):
+            return int(spelling)
+        return spelling if spelling.isascii() else spelling.translate(_SPACES)
+
+
+def _as_strings(tokens: list[Any]) -> list[str]:
+    for kind in set(map(type, tokens)):
+        if not issubclass(kind, str | int | np.integer):
+            raise InputError(f"a token is a {kind.__name__}", "give strings or integers")
+    return list(map(str, tokens))
+
+
+def encoded(lines: str) -> bytes:
+    try:
+        return lines.encode() + PADDING
+    except UnicodeEncodeError as error:
+        around = quoted(lines[max(error.start - 10, 0) : error.end + 10])
+        raise InputError(f"{around} is not valid Unicode", "decode the text with its own encoding") from None
+
+
+def file_blocks(path: PathLike, encoding: str, size: int = 2**20) -> Iterator[Block]:
+    """The blocks of a text file, which must not be a model."""
+    for block in read_blocks(path, encoding, size):
+        if block.first_line == 1 and kind_of(block.text[:8192].encode(errors="replace")) == ARPA:
+            raise InputError(f"this is {ARPA}, not text", "give a file with a sentence on each line", path)
+        yield block
+
+
+def paths_of(text: Text) -> list[str] | None:
+    """The files that a path or a list of `Path` objects names, or None if these are sentences."""
+    if isinstance(text, str) and re.search(r"\s", text) and not os.path.lexists(text):
+        cause = f"{quoted(text)} is a string, so it was taken as a path, but there is no such file"
+        raise InputError(cause, "to give sentences, put them in a list")
+    if isinstance(text, str | os.PathLike):
+        return files_in(text)
+    if isinstance(text, list | tuple) and text and all(isinstance(item, os.PathLike) for item in text):
+        return files_in(text)
+    return None
+
+
+def size_of(paths: Sequence[str]) -> int | None:
+    """The bytes of text in the files, if that is known before they are read."""
+    files = [Path(path) for path in paths]
+    known = all(file.is_file() and file.suffix.lower() not in (".gz", ".bz2", ".xz") for file in files)
+    return sum(file.stat().st_size for file in files) if known else None
+
+
+def batches(sentences: Any) -> Iterator[list[Sentence]]:
+    if isinstance(sentences, str | bytes | os.PathLike) or not isinstance(sentences, Iterable):
+        raise InputError(f"expected a list of sentences, but got {type(sentences).__name__}")
+    # A generator may hand out one list again and again, so each is read before the next is asked for.
+    copies = (item if isinstance(item, str) else _copied(item) for item in sentences)
+    remaining = iter(sentences) if isinstance(sentences, list | tuple) else copies
+    while batch := list(islice(remaining, _BATCH)):
+        yield batch
+
+
+def _copied(sentence: Any) -> Any:
+    if isinstance(sentence, list | np.ndarray):
+        return sentence.copy()
+    return list(sentence) if isinstance(sentence, Iterator) else sentence
+
+
+def padded_blocks(text: Text, reading: Reading, encoding: str) -> Iterator[bytes]:
+    """All of a text, in pieces."""
+    if (paths := paths_of(text)) is not None:
+        yield from (reading.padded(block.text) for path in paths for block in file_blocks(path, encoding))
+        return
+    for number, batch in enumerate(batches(text)):
+        if number == 0 and isinstance(batch[0], str):
+            batch[0] = batch[0].removeprefix("\ufeff")
+        yield reading.padded_batch(batch)
+
+
+class Marks(NamedTuple):
+    """The ids to put around each sentence that lacks them, or `BREAK` for none."""
+
+    begin: int
+    end: int
+    keep_blank: bool
+
+
+def stream_of(tokens: Integers, marks: Marks) -> Integers:
+    stream = np.empty(len(tokens) + 2 * np.count_nonzero(tokens == BREAK), np.int32)
+    return stream[: add_marks(tokens, len(tokens), *marks, stream)]
+
+
+@kernel
+def add_marks(tokens: Integers, count: int, begin: int, end: int, keep_blank: bool, stream: Integers) -> int:
+    size, previous = 0, BREAK
+    for i in range(count):
+        token = tokens[i]
+        if previous == BREAK:
+            if token == BREAK and not keep_blank:
+                continue
+            if begin != BREAK and token != begin:
+                stream[size] = begin
+                size += 1
+        if token == BREAK and end != BREAK and previous != end:
+            stream[size] = end
+            size += 1
+        stream[size] = previous = token
+        size += 1
+    return size

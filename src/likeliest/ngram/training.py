@@ -1,0 +1,63 @@
+"""From a user's text and options to counts."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from likeliest._arrays import Integers
+from likeliest.corpus.text import split_tokens
+from likeliest.errors import InputError
+from likeliest.ngram.counting import Counted, commonest, count_corpus, read_corpus
+from likeliest.ngram.lexicon import Lexicon
+from likeliest.ngram.methods import whole_number
+from likeliest.ngram.text import Marks, Reading, Text, Token, batches, padded_blocks, paths_of, size_of
+from likeliest.vocabulary import as_sequence
+
+Limit: TypeAlias = int | Iterable[Token] | None
+"""A vocabulary: the number of commonest words to keep, or the words themselves, or None for all."""
+
+
+def count_text(
+    text: Text, order: int, reading: Reading, encoding: str, vocabulary: Limit = None, least_count: int = 1
+) -> tuple[Counted, Reading]:
+    """The counts, and the reading, which now says whether the tokens were integers."""
+    if (paths := paths_of(text)) is None:
+        text, integers = _peeked(text)
+        reading = reading._replace(integers=integers)
+    corpus = read_corpus(padded_blocks(text, reading, encoding), size_of(paths) if paths else None)
+    words = corpus.words
+    if vocabulary is not None or least_count > 1:
+        words = chosen_words(words, corpus.frequencies(), reading, vocabulary, least_count)
+    lexicon = Lexicon.of(words)
+    marks = Marks(lexicon.begin, lexicon.end, keep_blank=False)
+    return count_corpus(corpus, lexicon, lexicon.ids(corpus.words), marks, order), reading
+
+
+def chosen_words(
+    words: list[str], counts: Integers, reading: Reading, vocabulary: Limit, least_count: int
+) -> list[str]:
+    if vocabulary is None:
+        return commonest(words, counts, None, least_count)
+    if not isinstance(vocabulary, Iterable):
+        return commonest(words, counts, whole_number(vocabulary, "the vocabulary's size", 1), least_count)
+    return split_tokens(reading.joined(as_sequence(vocabulary, "words")))
+
+
+def require_sentences(counted: Counted, text: Text | None = None) -> None:
+    if not counted.counts[counted.trie.level(1)].any():
+        paths = [] if text is None else paths_of(text) or []
+        place = paths[0] if len(paths) == 1 else None
+        raise InputError("there is no text to train on", "give at least one sentence", place)
+
+
+def _peeked(sentences: Any) -> tuple[Iterator[Any], bool]:
+    """The sentences again, and whether their first token is an integer."""
+    rest = chain.from_iterable(batches(sentences))
+    for sentence in rest:
+        if not hasattr(sentence, "__len__") or not isinstance(sentence, Iterable):
+            return chain([sentence], rest), False
+        for token in islice(sentence, 1):
+            return chain([sentence], rest), isinstance(token, int | np.integer)
+    return rest, False

@@ -1,0 +1,201 @@
+"""A set of n-grams, closed under prefixes, as sorted arrays.
+
+Nodes are numbered by length and then by their words. Node 0 is the empty n-gram, and node `w + 1` is the
+word `w`. The children of a node (the n-grams that extend it by a word) are therefore neighbours, and every
+array follows from the set of n-grams alone: it can be built or written a range of first words at a time.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from likeliest._arrays import Integers, frozen
+from likeliest._parallel import parallel_map
+from likeliest.ngram.intrinsics import WIDTH, equal_bits, inline, kernel, lowest_bit, prefetch
+
+# Compiled by likeliest._jit, whose cache watches the files that name it.
+
+Result = TypeVar("Result")
+
+ROOT = 0
+RUN_SIZE = 2**16
+"""The elements in one piece of work: enough to hide Python's overhead, few enough to stay in the cache."""
+
+_NARROW_BELOW = 2**32 - 1
+_IN_FLIGHT = 64
+
+
+class Trie(NamedTuple):
+    words: Integers
+    """The last word of each node, then `WIDTH` zeros."""
+    first_child: Integers
+    """For each node below the top order, and one more: its children run up to the next node's first."""
+    directory: Integers
+    """A slot for every four nodes. A node with many children divides the vocabulary evenly among their
+    slots, and each slot holds the first child in its share, so that a search starts next to its goal."""
+    starts: Integers
+    """The first node of each length from 0, and then the number of nodes."""
+    word_scale: int
+    """2^32 over the size of the vocabulary."""
+
+    @property
+    def order(self) -> int:
+        return len(self.starts) - 2
+
+    @property
+    def size(self) -> int:
+        return int(self.starts[-1])
+
+    @property
+    def contexts(self) -> int:
+        """The number of nodes below the top order."""
+        return int(self.starts[-2])
+
+    def level(self, order: int) -> slice:
+        return slice(int(self.starts[order]), int(self.starts[order + 1]))
+
+    def sizes(self) -> list[int]:
+        """The number of n-grams of each order from 1."""
+        sizes: list[int] = np.diff(self.starts[1:]).tolist()
+        return sizes
+
+    def children(self, nodes: slice) -> slice:
+        return slice(int(self.first_child[nodes.start]), int(self.first_child[nodes.stop]))
+
+    def bounds(self, order: int) -> Integers:
+        """Where the children of each context start among the n-grams of this order, and where they end."""
+        return self.first_child[self.starts[order - 1] : self.starts[order] + 1]
+
+    def parents(self, nodes: Integers) -> Integers:
+        return np.searchsorted(self.first_child, nodes.astype(self.first_child.dtype), "right") - 1
+
+    def spell(self, node: int) -> list[int]:
+        """The word ids of a node."""
+        words: list[int] = []
+        while node != ROOT:
+            words.insert(0, int(self.words[node]))
+            node = int(self.parents(np.array([node]))[0])
+        return words
+
+
+def index_type(size: int) -> type[np.integer[Any]]:
+    """The type that holds the numbers up to `size`."""
+    return np.uint32 if size < _NARROW_BELOW else np.int64
+
+
+def over_runs(function: Callable[[int, int], Result], offsets: Integers) -> Iterator[Result]:
+    """Call `function(first, last)` on runs of groups, on all cores, and give the results in order.
+
+    A run is one group, or has at most twice `RUN_SIZE` elements.
+    """
+    marks = np.arange(int(offsets[0]), int(offsets[-1]), RUN_SIZE).astype(offsets.dtype)
+    groups = np.searchsorted(offsets, marks, "right") - 1
+    large = groups[offsets[groups + 1] - offsets[groups] > RUN_SIZE]
+    cuts = sorted({0, *groups.tolist(), *(large + 1).tolist(), len(offsets) - 1})
+    return parallel_map(lambda run: function(*run), list(pairwise(cuts)))
+
+
+def unigram_trie(words: int) -> Trie:
+    return trie_of(np.arange(-1, words).clip(0), np.array([1, words + 1]), np.array([0, 1, words + 1]))
+
+
+def trie_of(words: Integers, first_child: Integers, starts: Integers) -> Trie:
+    return _indexed([words], first_child, starts, None)
+
+
+def extended(trie: Trie, words: Integers, bounds: Integers) -> Trie:
+    """With one more order: these last words, divided among the top order's nodes by `bounds` (from 0)."""
+    starts = np.append(trie.starts, trie.size + len(words))
+    first_child = np.concatenate(
+        [trie.first_child[:-1], bounds], dtype=index_type(starts[-1]), casting="unsafe"
+    )
+    first_child[trie.contexts :] += trie.size
+    return _indexed([trie.words[: trie.size], words], first_child, starts, trie)
+
+
+def shortened(trie: Trie, order: int) -> Trie:
+    """Without the orders above this one."""
+    top = trie.level(order)
+    return trie_of(trie.words[: top.stop], trie.first_child[: top.start + 1], trie.starts[: order + 2])
+
+
+def _indexed(words: list[Integers], first_child: Integers, starts: Integers, lower: Trie | None) -> Trie:
+    nodes = index_type(starts[-1])
+    directory = np.zeros(starts[-1] // 4 + 2, nodes)
+    padded = np.concatenate([*words, np.zeros(WIDTH, np.int32)], dtype=np.int32)
+    scale = 2**32 // int(starts[2] - 1)
+    trie = Trie(
+        frozen(padded), frozen(first_child, nodes), frozen(directory), frozen(starts, np.int64), scale
+    )
+    done = 0
+    if lower is not None:
+        done, directory[: len(lower.directory)] = lower.contexts, lower.directory
+    list(over_runs(lambda i, j: _index(trie, done + i, done + j, directory), trie.first_child[done:]))
+    return trie
+
+
+@inline
+def _slot(trie: Trie, low: int, high: int, word: int) -> int:
+    """The slot of a word among the children `low` to `high`. The last of their slots only marks the end."""
+    first = (low + 3) >> 2
+    return first + ((word * trie.word_scale * ((high >> 2) - first - 1)) >> 32)
+
+
+@kernel
+def _index(trie: Trie, first: int, last: int, directory: Integers) -> None:
+    for context in range(first, last):
+        low, high = _span(trie, context)
+        if high - low <= WIDTH:
+            continue
+        for slot in range((low + 3) >> 2, high >> 2):
+            directory[slot] = high
+        for node in range(high - 1, low - 1, -1):
+            directory[_slot(trie, low, high, trie.words[node])] = node
+        for slot in range((high >> 2) - 1, (low + 3) >> 2, -1):
+            directory[slot - 1] = min(directory[slot - 1], directory[slot])
+
+
+@inline
+def _span(trie: Trie, context: int) -> tuple[int, int]:
+    return np.int64(trie.first_child[context]), np.int64(trie.first_child[context + 1])  # type: ignore[return-value]
+
+
+@inline
+def _window(trie: Trie, context: int, word: int) -> tuple[int, int]:
+    """The children among which the word must be. Whatever the directory holds, they are the context's."""
+    low, high = _span(trie, context)
+    if high - low <= WIDTH:
+        return low, high
+    slot = _slot(trie, low, high, word)
+    return min(max(low, trie.directory[slot]), high), min(high, trie.directory[slot + 1])
+
+
+@inline
+def child_of(trie: Trie, context: int, word: int) -> int:
+    """The node that extends a context (a node below the top order) by a word, or else `ROOT`."""
+    low, high = _window(trie, context, word)
+    while high - low > WIDTH:
+        middle = (low + high) >> 1
+        low, high = (middle, high) if trie.words[middle] <= word else (low, middle)
+    node: int = low + lowest_bit(equal_bits(trie.words, low, word))
+    return node if node < high else ROOT
+
+
+@kernel
+def find_children(trie: Trie, contexts: Integers, words: Integers, count: int, found: Integers) -> None:
+    """`child_of` for the first `count` pairs. Asking for memory in stages lets the cache misses overlap."""
+    for first in range(0, count, _IN_FLIGHT):
+        last = min(first + _IN_FLIGHT, count)
+        for i in range(first, last):
+            prefetch(trie.first_child, contexts[i])
+        for i in range(first, last):
+            low, high = _span(trie, contexts[i])
+            prefetch(trie.directory, _slot(trie, low, high, words[i]) if high - low > WIDTH else 0)
+        for i in range(first, last):
+            low, _ = _window(trie, contexts[i], words[i])
+            prefetch(trie.words, low)
+            prefetch(trie.words, low + WIDTH - 1)
+        for i in range(first, last):
+            found[i] = child_of(trie, contexts[i], words[i])

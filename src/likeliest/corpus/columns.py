@@ -28,7 +28,7 @@ def read_columns(lines: Iterable[NumberedLine], path: str, column: str | int | N
     for sentence in chain(sample, sentences):
         rows = [_fields(line, width, path, number) for number, line in sentence]
         words, labels = [row[word_index] for row in rows], [row[label_index] for row in rows]
-        yield Labelled(words, labels, path, sentence[0][0])
+        yield Labelled(words, labels, path, sentence[0][0], column=column and label_index + 1)
 
 
 def is_heading(line: str) -> bool:

@@ -98,4 +98,4 @@ def read_conllu(lines: Iterable[NumberedLine], path: str, column: str | int | No
             cause = f"this sentence has no {name.upper()} tags, only _"
             raise InputError(cause, "choose a filled column with --column", path, sentence.first_line)
         if labels:
-            yield Labelled(sentence.words, labels, path, sentence.first_line)
+            yield Labelled(sentence.words, labels, path, sentence.first_line, column=name)

@@ -1,7 +1,7 @@
 """Labelled sequences from files of any format, or from a program's own lists."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -16,6 +16,7 @@ from likeliest.errors import InputError, quoted
 
 FORMATS = ("slash", "columns", "conllu", "paired")
 
+Column: TypeAlias = str | int | Mapping[str, str | int | None] | None
 Corpus: TypeAlias = PathLike | Iterable[PathLike] | Iterable[Labelled] | Iterable[Iterable[tuple[Any, Any]]]
 
 _SAMPLE_LINES = 400
@@ -26,15 +27,15 @@ def read_labelled(
     paths: PathLike | Iterable[PathLike],
     *,
     format: str | None = None,
-    column: str | int | None = None,
+    column: Column = None,
     characters: bool = False,
     encoding: str = "utf-8",
 ) -> Iterator[Labelled]:
     """The sequences of some files and folders, as they are read.
 
     `format` is one of `FORMATS`; without it, each file's is recognised. `column` picks the labels of CoNLL-U
-    (by name) or of columns (by number from 1). `characters` reads paired lines a character at a time even
-    if they hold spaces.
+    (by name) or of columns (by number from 1); a mapping gives one for each format. `characters` reads
+    paired lines a character at a time even if they hold spaces.
     """
     if format not in (None, *FORMATS):
         raise InputError(f"there is no format {quoted(format)}", f"choose from {', '.join(FORMATS)}")
@@ -46,13 +47,15 @@ def read_labelled(
 
 
 def _read_file(
-    path: str, lines: Iterator[NumberedLine], format: str | None, column: str | int | None, characters: bool
+    path: str, lines: Iterator[NumberedLine], format: str | None, column: Column, characters: bool
 ) -> Iterable[Labelled]:
     head = _sample(lines)
     if not head:
         return []
     sample, whole = [line for _, line in head], chain(head, lines)
     format = format or ("conllu" if plain_suffix(path) == ".conllu" else detect_format(sample))
+    if isinstance(column, Mapping):
+        column = column.get(format)
     if format == "conllu":
         return read_conllu(whole, path, column)
     if format == "columns":

@@ -13,6 +13,7 @@ class Labelled(NamedTuple):
     """Observations (words), a label (state, tag) for each, and where in which file they start.
 
     `characters` is true if the file had a character for each observation, as dice and protein files do.
+    `column` is the name of the labels' CoNLL-U column, or the number that was asked for among columns.
     """
 
     observations: Sequence[Any]
@@ -20,6 +21,7 @@ class Labelled(NamedTuple):
     path: str | None = None
     line: int | None = None
     characters: bool = False
+    column: str | int | None = None
 
 
 def paragraphs(lines: Iterable[NumberedLine]) -> Iterator[list[NumberedLine]]:

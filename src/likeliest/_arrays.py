@@ -21,6 +21,13 @@ def frozen(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     return array
 
 
+def aligned_zeros(count: int) -> Floats:
+    """Float64 zeros that start on a cache line, so that no vector of them lies across two."""
+    spare = np.zeros(count + 7)
+    first = -spare.ctypes.data % 64 // 8
+    return spare[first : first + count]
+
+
 def offsets_from(lengths: ArrayLike) -> Integers:
     """Where each item of a flat batch starts, then where the last one ends."""
     sizes = np.asarray(lengths)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.extending
 import platformdirs
 import xxhash
 from numba.core import event
@@ -37,6 +38,11 @@ def summing_kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A helper that only kernels call. LLVM copies it into each caller."""
     return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper for kernels that gives its signature and writes its own LLVM instructions."""
+    return cast(Callable[..., Any], numba.extending.intrinsic(function))
 
 
 def _cached(dispatcher: Any) -> Any:

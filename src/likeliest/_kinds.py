@@ -3,6 +3,7 @@
 import re
 
 ARPA = "an ARPA language model"
+JSON = "a JSON document"
 MODEL = "a likeliest model file"
 
 _SIGNATURES = {
@@ -16,7 +17,7 @@ _SIGNATURES = {
     "a zip archive or an office document": rb"PK\x03\x04",
     "a tar archive": rb".{257}ustar[\0 ]",
     "a PDF document": rb"%PDF-\d",
-    "a JSON document": rb'(\xef\xbb\xbf)?\s*[\[\s]*\{\s*"[^"\n]*"\s*:',
+    JSON: rb'(\xef\xbb\xbf)?\s*[\[\s]*\{\s*"[^"\n]*"\s*:',
 }
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -11,7 +12,7 @@ import click
 from likeliest.errors import InputError
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
-_WIDER_THAN_ANY_TABLE = 10**6
+_FORMULA = re.compile(r'"|[=+@-](?![0-9.]*$)')
 
 
 def to_json(record: Mapping[str, Any]) -> str:
@@ -36,18 +37,20 @@ def print_json(record: Mapping[str, Any]) -> None:
 
 def print_table(headings: Sequence[object], rows: Iterable[Sequence[object]], names: int = 1) -> None:
     """The first `names` columns are aligned left and the rest right. Cells are text, never markup."""
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
+    from rich.cells import cell_len
 
-    columns = [
-        Column(Text(_visible(heading)), justify="left" if index < names else "right", no_wrap=True)
-        for index, heading in enumerate(headings)
-    ]
-    table = Table(*columns, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*(Text(_visible(cell)) for cell in row))
-    Console(width=_WIDER_THAN_ANY_TABLE, highlight=False).print(table)
+    table = [[_visible(cell) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = [cell + gaps[i] if i < names else gaps[i] + cell for i, cell in enumerate(row)]
+        sys.stdout.write("  ".join(cells).rstrip() + "\n")
+
+
+def table_row(names: Iterable[object]) -> str:
+    """Tab-separated cells that a spreadsheet shows as they are, and does not take for formulas."""
+    cells = ("'" + cell if _FORMULA.match(cell) else cell for cell in map(_visible, names))
+    return "\t".join(cells)
 
 
 def _visible(cell: object) -> str:

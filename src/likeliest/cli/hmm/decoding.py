@@ -1,0 +1,181 @@
+"""Commands that read a sequence of observations from each line."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from likeliest.cli.hmm.sequences import input_options, labelled_text, observation_batches, print_answers
+from likeliest.cli.hmm.training import decoder_option
+from likeliest.cli.options import FILE, model_argument
+from likeliest.cli.output import table_row
+from likeliest.errors import NoPathError
+
+_TABLES = ("posteriors", "filter", "log-forward", "log-backward", "log-viterbi")
+
+
+@click.command()
+@model_argument
+@decoder_option
+@click.option("--nbest", type=click.IntRange(1), metavar="N", help="Give the N most probable paths.")
+@input_options
+def decode(model: str, decoder: Any, nbest: int | None, as_json: bool, **reading: Any) -> None:
+    """Find the states of each line of observations.
+
+    \b
+    Example:
+      echo "time flies like an arrow" | likeliest hmm decode model.json --json
+    """
+    from likeliest.hmm import HMM
+
+    if nbest and decoder != "viterbi":
+        raise click.UsageError("--nbest ranks paths by probability, so it takes no other --decoder")
+    hmm = HMM.load(model)
+    paired = hmm.parameters.characters or reading["characters"]
+
+    def answer(sequences: list[Any]) -> Iterator[Any]:
+        paths = hmm.decode_many(sequences, decoder=decoder, strict=False)
+        totals = hmm.log_likelihood_many(sequences).tolist() if as_json else [0.0] * len(sequences)
+        for sequence, path, total in zip(sequences, paths, totals, strict=True):
+            if isinstance(path, NoPathError):
+                yield path
+                continue
+            record = {"observations": list(sequence), **path._asdict(), "log_likelihood": total}
+            record["log_posterior"] = min(path.log_probability - total, 0.0)
+            yield record | ({"nbest": [one._asdict() for one in hmm.nbest(sequence, nbest)]} if nbest else {})
+
+    def as_text(record: dict[str, Any]) -> str:
+        if not nbest:
+            return labelled_text(record["observations"], record["states"], paired)
+        return "".join(
+            f"{one['log_probability']!r}\t{' '.join(map(str, one['states']))}\n" for one in record["nbest"]
+        )
+
+    print_answers(observation_batches(hmm, **reading), answer, as_text, as_json)
+
+
+@click.command()
+@model_argument
+@input_options
+def likelihood(model: str, as_json: bool, **reading: Any) -> None:
+    """Give the natural log of P(observations) for each line.
+
+    \b
+    Example:
+      likeliest hmm likelihood model.json sentences.txt
+    """
+    from likeliest.hmm import HMM
+
+    def answer(sequences: list[Any]) -> list[Any]:
+        return [{"log_likelihood": total} for total in hmm.log_likelihood_many(sequences).tolist()]
+
+    hmm = HMM.load(model)
+    print_answers(
+        observation_batches(hmm, **reading), answer, lambda record: repr(record["log_likelihood"]), as_json
+    )
+
+
+@click.command()
+@model_argument
+@click.option("--table", type=click.Choice(_TABLES), default="posteriors", help="What to give instead.")
+@input_options
+def posteriors(model: str, table: str, as_json: bool, **reading: Any) -> None:
+    """Give P(state at each step | observations), or another table of steps by states.
+
+    \b
+    Example:
+      echo "time flies" | likeliest hmm posteriors model.json --table log-forward
+    """
+    from likeliest.hmm import HMM
+
+    hmm, key = HMM.load(model), table.replace("-", "_")
+
+    def answer(sequences: list[Any]) -> Iterator[Any]:
+        many = getattr(hmm, f"{key}_many", None)
+        tables = many(sequences, strict=False) if many else map(getattr(hmm, key), sequences)
+        for sequence, cells in zip(sequences, tables, strict=True):
+            if isinstance(cells, NoPathError):
+                yield cells
+            else:
+                yield {"observations": list(sequence), "states": hmm.states, key: cells.tolist()}
+
+    def as_text(record: dict[str, Any]) -> str:
+        numbers, names = (
+            "\t%.6g" * len(hmm.states),
+            {name: table_row([name]) for name in set(record["observations"])},
+        )
+        rows = [
+            names[name] + numbers % tuple(row)
+            for name, row in zip(record["observations"], record[key], strict=True)
+        ]
+        return "\n".join([table_row(["observation", *hmm.states]), *rows, ""])
+
+    print_answers(observation_batches(hmm, **reading), answer, as_text, as_json)
+
+
+@click.command()
+@click.option(
+    "-m",
+    "--model",
+    "models",
+    type=FILE,
+    multiple=True,
+    required=True,
+    help="A class's model, once for each class, which takes the file's name; or one saved classifier.",
+)
+@click.option(
+    "--prior",
+    "priors",
+    multiple=True,
+    metavar="CLASS=P",
+    help="Once for each class. By default, its share of the training sequences, or else equal.",
+)
+@click.option(
+    "--objective",
+    type=click.Choice(["class", "path"]),
+    default="class",
+    help="The likeliest class, summed over paths, or the likeliest class and path together.",
+)
+@input_options
+def classify(
+    models: tuple[str, ...], priors: tuple[str, ...], objective: str, as_json: bool, **reading: Any
+) -> None:
+    """Choose among classes that each have a model.
+
+    \b
+    Example:
+      likeliest hmm classify -m en.json -m es.json --prior en=3/4 --prior es=1/4 lines.txt
+    """
+    from likeliest.hmm import HMM, HMMClassifier
+
+    paths = {Path(path).name.partition(".")[0]: path for path in models}
+    given = dict(prior.rpartition("=")[::2] for prior in priors)
+    if len(paths) < len(models) or len(given) < len(priors):
+        raise click.UsageError("each class needs a name of its own, and one prior")
+    if len(models) == 1:
+        saved = HMMClassifier.load(models[0])
+        classifier = HMMClassifier(saved.models, given) if given else saved
+    else:
+        classifier = HMMClassifier({label: HMM.load(path) for label, path in paths.items()}, given or None)
+    first, *others = classifier.models.values()
+    if (
+        any(other.parameters.characters != first.parameters.characters for other in others)
+        and not reading["characters"]
+    ):
+        raise click.UsageError("some of these models read characters and some words; give --characters")
+
+    def answer(sequences: list[Any]) -> list[Any]:
+        choose = classifier.classify_many if objective == "class" else classifier.decode_many
+        results = choose([list(sequence) for sequence in sequences], strict=False)
+        return [result if isinstance(result, NoPathError) else result._asdict() for result in results]
+
+    def as_text(record: dict[str, Any]) -> str:
+        return "\t".join(
+            [record["label"], *([" ".join(map(str, record["states"]))] if "states" in record else [])]
+        )
+
+    print_answers(observation_batches(first, **reading), answer, as_text, as_json)
+
+
+COMMANDS = [decode, likelihood, posteriors, classify]

@@ -1,0 +1,324 @@
+"""The hidden Markov model that users hold. It checks and names things; `inference` does the work."""
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from likeliest import _store, limits
+from likeliest._arrays import Floats, frozen, offsets_of
+from likeliest._files import PathLike
+from likeliest.corpus.labelled import Corpus, as_labelled
+from likeliest.errors import InputError, quoted
+from likeliest.hmm import files
+from likeliest.hmm.answers import Answers, Decoder
+from likeliest.hmm.given import parameters_from
+from likeliest.hmm.joint import log_joint
+from likeliest.hmm.observations import Reader, steps_of
+from likeliest.hmm.parameters import Parameters, validated
+from likeliest.hmm.results import Batch, Decoding, Outcome
+from likeliest.hmm.training import Options, estimate
+from likeliest.vocabulary import as_sequence
+
+if TYPE_CHECKING:
+    from likeliest.hmm.inference import Inference
+
+
+class HMM:
+    """A first-order hidden Markov model over named or numbered states and symbols. It never changes.
+
+    Logs are natural logs. Tables have a row for each step and a column for each of `states`. A method
+    named `..._many` takes a list of sequences, or one flat sequence and `lengths`, and uses all cores.
+    Where an answer is impossible it raises `NoPathError`; with `strict=False` the error takes its place.
+
+    >>> coin = HMM(
+    ...     start={"fair": 0.5, "bent": 0.5},
+    ...     transitions={"fair": {"fair": 0.9, "bent": 0.1}, "bent": {"bent": 1}},
+    ...     emissions={"fair": {"heads": 0.5, "tails": 0.5}, "bent": {"heads": 1}},
+    ... )
+    >>> coin.decode(["tails", "heads"]).states
+    ['fair', 'fair']
+    """
+
+    def __init__(
+        self,
+        start: Any,
+        transitions: Any,
+        emissions: Any,
+        end: Any = None,
+        *,
+        states: Iterable[Any] | None = None,
+        symbols: Iterable[Any] | None = None,
+        lowercase: bool = False,
+        characters: bool = False,
+    ) -> None:
+        """Each part is a mapping by name, in which what is missing is zero, or an array.
+
+        Arrays number their states and symbols from 0 unless `states` and `symbols` name them. With
+        `characters`, a string is a sequence of observations; with `lowercase`, they are lower-cased.
+        """
+        given = {"start": start, "transitions": transitions, "emissions": emissions, "end": end}
+        parameters = parameters_from(given, states, symbols)
+        self._parameters = validated(
+            parameters._replace(lowercase=bool(lowercase), characters=bool(characters))
+        )
+
+    @classmethod
+    def _of(cls, parameters: Parameters) -> Self:
+        model = cls.__new__(cls)
+        model._parameters = parameters
+        return model
+
+    @classmethod
+    def train(
+        cls,
+        sequences: Corpus,
+        end_state: bool = False,
+        *,
+        order: int = 1,
+        transition_smoothing: float = 0,
+        emission_smoothing: float = 0,
+        unknown: int | None = None,
+        lowercase: bool = False,
+        characters: bool = False,
+        format: str | None = None,
+        column: str | int | None = None,
+        encoding: str = "utf-8",
+    ) -> Self:
+        """Relative frequencies in lists of (observation, state), or in files (see `corpus.read_labelled`).
+
+        Smoothing adds that much to each count: of starts, transitions and ends, or of emissions of the
+        symbols that occur. `unknown=n` counts the symbols seen at most n times as `<unk>`, which then
+        stands for every unseen one. Order 0 ignores the previous state, and so decodes each observation
+        as its most frequent state.
+        """
+        options = Options(
+            end_state, order, transition_smoothing, emission_smoothing, unknown, lowercase, characters
+        )
+        labelled = as_labelled(
+            sequences, format=format, column=column, characters=characters, encoding=encoding
+        )
+        return cls._of(validated(estimate(list(labelled), options)))
+
+    @classmethod
+    def load(cls, path: PathLike, *, encoding: str = "utf-8") -> Self:
+        return cls._of(files.load(path, files.FORMAT, files.from_document, files.from_arrays, encoding))
+
+    def save(self, path: PathLike) -> None:
+        """A name that ends in `.json` gives a file that people can edit; any other, a binary one."""
+        if files.is_json(path):
+            files.save_json(path, files.FORMAT, files.to_document(self._parameters))
+        else:
+            _store.save(path, files.FORMAT, *files.to_arrays(self._parameters))
+
+    def __getstate__(self) -> Any:
+        return files.to_arrays(self._parameters)
+
+    def __setstate__(self, state: Any) -> None:
+        self._parameters = files.from_arrays(*state)
+
+    def __repr__(self) -> str:
+        ending = ", an end state" if self.end is not None else ""
+        return f"<HMM of {len(self.states):,} states, {len(self.symbols):,} symbols{ending}>"
+
+    # Parameters
+
+    @property
+    def parameters(self) -> Parameters:
+        """Everything that defines the model, with exact values and any counts that it came from."""
+        return self._parameters
+
+    @property
+    def states(self) -> tuple[Any, ...]:
+        return self._parameters.states.names
+
+    @property
+    def symbols(self) -> tuple[Any, ...]:
+        return self._parameters.symbols.names
+
+    @property
+    def start(self) -> Floats:
+        return frozen(self._parameters.probabilities.start.row(0))
+
+    @property
+    def transitions(self) -> Floats:
+        return self._parameters.probabilities.transitions.dense()
+
+    @property
+    def emissions(self) -> Floats:
+        return self._parameters.probabilities.emissions.dense()
+
+    @property
+    def end(self) -> Floats | None:
+        end = self._parameters.probabilities.end
+        return None if end is None else frozen(end.row(0))
+
+    def transition(self, state: Any, following: Any) -> Fraction:
+        """P(following | state), exactly."""
+        return self._parameters.probabilities.transitions.exactly_at(*self._reader.states([state, following]))
+
+    def emission(self, state: Any, observation: Any) -> Fraction:
+        """P(observation | state), exactly."""
+        (row,), (symbol,) = self._reader.states([state]), self._reader.one([observation]).steps.rows
+        table = self._parameters.probabilities.emissions
+        return Fraction(0) if symbol == self._reader.unseen else table.exactly_at(row, symbol)
+
+    # Given observations
+
+    def decode(self, observations: Any, decoder: Decoder = "viterbi") -> Decoding:
+        """The most probable state sequence. Of states that tie, the first in `states` wins.
+
+        The "posterior" decoder gives instead the possible sequence with the most expected correct states.
+        """
+        return self._answers.decodings(self._reader.one(observations), decoder, True)[0]
+
+    def decode_many(
+        self, sequences: Any, lengths: Any = None, *, decoder: Decoder = "viterbi", strict: bool = True
+    ) -> Batch[Decoding]:
+        return self._answers.decodings(self._reader.many(sequences, lengths), decoder, strict)
+
+    def nbest(self, observations: Any, count: int) -> list[Decoding]:
+        """The `count` most probable state sequences, best first; fewer if no more are possible."""
+        observed = self._reader.one(observations)
+        paths = list(self._inference.ranked_paths(observed.steps, _checked(count, "count", 1)))
+        if not paths:
+            raise self._answers.no_path(observed, 0)
+        return [Decoding(self._answers.naming(observed)(states), weight) for states, weight in paths]
+
+    def log_likelihood(self, observations: Any) -> float:
+        """log P(observations), summed over all state sequences; minus infinity if there is none."""
+        return float(self._inference.log_likelihoods(self._reader.one(observations).steps)[0])
+
+    def log_likelihood_many(self, sequences: Any, lengths: Any = None) -> Floats:
+        return self._inference.log_likelihoods(self._reader.many(sequences, lengths).steps)
+
+    def posteriors(self, observations: Any) -> Floats:
+        """P(state at a step | all the observations)."""
+        return self._answers.tables(self._reader.one(observations), self._inference.posteriors, True)[0]
+
+    def posteriors_many(self, sequences: Any, lengths: Any = None, *, strict: bool = True) -> Batch[Floats]:
+        return self._answers.tables(self._reader.many(sequences, lengths), self._inference.posteriors, strict)
+
+    def filter(self, observations: Any) -> Floats:
+        """P(state at a step | the observations up to that step)."""
+        return self._answers.tables(self._reader.one(observations), self._inference.filtered, True)[0]
+
+    def filter_many(self, sequences: Any, lengths: Any = None, *, strict: bool = True) -> Batch[Floats]:
+        return self._answers.tables(self._reader.many(sequences, lengths), self._inference.filtered, strict)
+
+    def log_forward(self, observations: Any) -> Floats:
+        """log P(the observations up to a step, and the state there)."""
+        return self._inference.log_forward(self._reader.one(observations).steps.rows)
+
+    def log_backward(self, observations: Any) -> Floats:
+        """log P(the observations after a step, and any end | the state there)."""
+        return self._inference.log_backward(self._reader.one(observations).steps.rows)
+
+    def log_viterbi(self, observations: Any) -> Floats:
+        """Like `log_forward`, for the best path to each state alone."""
+        return self._inference.log_viterbi(self._reader.one(observations).steps)[1]
+
+    # Given states too
+
+    def log_probability(self, observations: Any, states: Any) -> float:
+        """log P(observations and states)."""
+        return float(self.log_probability_many([observations], [states])[0])
+
+    def log_probability_many(self, sequences: Any, states: Iterable[Any]) -> Floats:
+        """`states` holds a sequence of them for each sequence of observations."""
+        steps = self._reader.many(sequences).steps
+        spelt = str if self._parameters.characters else ()
+        paths = [path if isinstance(path, spelt) else as_sequence(path, "states") for path in states]
+        if len(paths) != len(steps.offsets) - 1:
+            raise InputError(f"{len(steps.offsets) - 1} sequences have {len(paths)} sequences of states")
+        for n in np.flatnonzero(offsets_of(paths) != steps.offsets)[:1] - 1:
+            cause = f"{len(steps.sequence(n))} observations have {len(paths[n])} states"
+            raise InputError(cause, "give each observation one state")
+        return log_joint(self._parameters.probabilities, steps, self._reader.states(list(chain(*paths))))
+
+    def log_posterior(self, observations: Any, states: Any) -> float:
+        """log P(states | observations)."""
+        observed = self._reader.one(observations)
+        if (total := self.log_likelihood(observed.given)) == -math.inf:
+            raise self._answers.no_path(observed, 0)
+        return min(self.log_probability(observed.given, states) - total, 0.0)
+
+    # Given nothing
+
+    def extreme_states(self, length: int, *, least: bool = False) -> Decoding:
+        """The most probable states of a length, or the `least` that are possible, whatever they emit."""
+        states, _, weight = self._extreme(length, least, emit=False)
+        return Decoding(states, weight)
+
+    def extreme_outcome(self, length: int, *, least: bool = False) -> Outcome:
+        """The most probable states and observations of a length, or the `least` that are possible."""
+        return self._extreme(length, least, emit=True)
+
+    def next_observation(self, state: Any) -> dict[Any, float]:
+        """P(next observation | state) where not zero, likeliest first. What is short of 1 is the end."""
+        tables = self._parameters.probabilities
+        chances = tables.emissions.mixture(tables.transitions.row(self._reader.states([state])[0]))
+        order = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances)]
+        return dict(zip(self._parameters.symbols.decode(order), chances[order].tolist(), strict=True))
+
+    def sample(self, length: int | None = None, *, seed: int | np.random.Generator | None = None) -> Outcome:
+        """A random sequence that runs until the end state or, with `length`, given that it is that long."""
+        return self.sample_many(1, length, seed=seed)[0]
+
+    def sample_many(
+        self, count: int, length: int | None = None, *, seed: int | np.random.Generator | None = None
+    ) -> list[Outcome]:
+        from likeliest.hmm.unobserved import sample_states, sample_symbols
+
+        if length is None and self.end is None:
+            raise InputError("the model has no end state, so a sample would never stop", "give a length")
+        _checked(
+            _checked(count, "count") * (1 if length is None else _checked(length, "length")),
+            "count times length",
+        )
+        tables, random = self._parameters.probabilities, np.random.default_rng(seed)
+        states, offsets = sample_states(self._inference, count, length, random)
+        symbols = sample_symbols(tables.emissions, states, random)
+        weights = log_joint(tables, steps_of(symbols, offsets), states).tolist()
+        names, observations = self._parameters.states.decode(states), self._parameters.symbols.decode(symbols)
+        spans = map(slice, offsets.tolist(), offsets[1:].tolist())
+        return [
+            Outcome(names[span], observations[span], weight)
+            for span, weight in zip(spans, weights, strict=True)
+        ]
+
+    @cached_property
+    def _inference(self) -> "Inference":
+        from likeliest.hmm.inference import Inference
+
+        return Inference(self._parameters.probabilities)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self._parameters)
+
+    @cached_property
+    def _answers(self) -> Answers:
+        return Answers(self._parameters, self._inference)
+
+    def _extreme(self, length: int, least: bool, emit: bool) -> Outcome:
+        from likeliest.hmm.unobserved import extreme_path
+
+        states, symbols, weight = extreme_path(
+            self._inference, _checked(length, "length"), -1 if least else 1, emit
+        )
+        return Outcome(
+            self._parameters.states.decode(states), self._parameters.symbols.decode(symbols), weight
+        )
+
+
+def _checked(number: int, what: str, least: int = 0) -> int:
+    if not isinstance(number, int | np.integer) or not least <= number <= limits.SAMPLED_STEPS:
+        raise InputError(
+            f"{what} is {quoted(number)}", f"give a whole number from {least} to {limits.SAMPLED_STEPS:,}"
+        )
+    return int(number)

@@ -40,6 +40,25 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def borrowing(dispatcher: Function) -> Function:
+    """Goes above `kernel` or `inline`. Code that allocates nothing need not count references to arrays."""
+    getattr(dispatcher, "targetoptions", {})["_nrt"] = False
+    return dispatcher
+
+
+def same_types(function: Function) -> Function:
+    """For a kernel whose caller vouches that the argument types never change: match them only once."""
+    dispatcher, entry = cast(Any, function), None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry is None:
+            entry = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return function if numba.config.DISABLE_JIT else cast(Function, call)
+
+
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
     """A helper for kernels that gives its signature and writes its own LLVM instructions."""
     return cast(Callable[..., Any], numba.extending.intrinsic(function))

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hmm_oracle import log, random_case
 from pytest import approx
 
 from likeliest import NoPathError
-from likeliest.hmm import sweep, windows
+from likeliest.hmm import sums, windows
 
 SEEDS = range(150)
 
@@ -20,7 +21,7 @@ def route(request, monkeypatch):
     if request.param == "a step a call":
         monkeypatch.setattr(windows, "_NANOSECONDS_A_CALL", 1)
     if request.param == "log space":
-        monkeypatch.setattr(sweep, "_BOTTOM", 500)
+        monkeypatch.setattr(sums, "BOTTOM", 500)
 
 
 def floats(table):

@@ -84,6 +84,22 @@ def test_many_states(states):
     assert np.allclose(hmm.posteriors(observations), both, rtol=1e-8)
 
 
+@pytest.mark.parametrize("nanoseconds", [1, 1e9])
+def test_a_batch_with_many_states_equals_its_members_exactly(monkeypatch, nanoseconds):
+    monkeypatch.setattr("likeliest.hmm.windows._NANOSECONDS_A_CALL", nanoseconds)
+    monkeypatch.setenv("LIKELIEST_THREADS", "1")
+    plain, rng = random_model(131), np.random.default_rng(4)
+    hmm = HMM(plain.start, plain.transitions, plain.emissions, symbols=list("abcde"))
+    sequences = [
+        rng.choice(list("abcde"), size).tolist() for size in [0, 1, 600, *rng.integers(90, size=40), 0]
+    ]
+    sequences[9] = ["a", "unseen", "b", "c"]
+    assert hmm.log_likelihood_many(sequences).tolist() == [hmm.log_likelihood(one) for one in sequences]
+    del sequences[9]
+    for many, one in [(hmm.posteriors_many, hmm.posteriors), (hmm.filter_many, hmm.filter)]:
+        assert np.array_equal(many(sequences).flat, np.concatenate([one(sequence) for sequence in sequences]))
+
+
 def test_results_are_the_same_on_any_threads_and_in_a_child(monkeypatch):
     batch, shared_model = np.random.default_rng(3).integers(5, size=(4000, 30)), random_model(8)
     monkeypatch.setenv("LIKELIEST_THREADS", "1")

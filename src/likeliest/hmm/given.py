@@ -1,6 +1,5 @@
 """Parameters as people give them: mappings by name or arrays, of numbers or of fractions such as "1/3"."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
@@ -51,7 +50,11 @@ def ratio_of(value: Any, place: str) -> tuple[float, float]:
         top, bottom = int(match[1]), int(match[2] or 1)
     elif isinstance(value, str) and (match := _DECIMAL.fullmatch(value)):
         return _unless_underflow(float(value), bool(match[1].strip("0.")), place), 1
-    elif isinstance(value, Rational) and not isinstance(value, bool) and abs(math.trunc(value)) < 1e300:
+    elif (
+        isinstance(value, int | np.integer | Fraction)
+        and not isinstance(value, bool)
+        and -1e300 < value < 1e300
+    ):
         top, bottom = int(value.numerator), int(value.denominator)
     elif isinstance(value, Real) and not isinstance(value, Rational):
         return float(value), 1

@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from likeliest._arrays import Floats, Integers, frozen
-from likeliest.hmm.layout import Chain, Scores, chain_of, dense_scores, log, sparse_scores
+from likeliest.hmm.layout import Chain, Scores, chain_of, dense_scores, emission_scores, log
 from likeliest.hmm.logspace import Direction, direction_of, log_sweep
 from likeliest.hmm.nbest import ranked_paths
 from likeliest.hmm.observations import Steps, steps_of
 from likeliest.hmm.parameters import Tables
-from likeliest.hmm.sweep import FILTER, SMOOTH, SUM, Sweeps, sum_paths, sweeps_of
+from likeliest.hmm.sums import Sweeps, sum_paths, sweeps_of
+from likeliest.hmm.sweep import FILTER, SMOOTH, SUM
 from likeliest.hmm.viterbi import Paths, best_paths
 
 
@@ -27,17 +28,9 @@ class Inference:
         self.has_end = tables.end is not None
         self.end = np.ones(len(self.start)) if tables.end is None else tables.end.row(0)
 
-    def _scores(self) -> Scores:
-        """A row for each symbol, and an empty last row for all that the model has not seen."""
-        table, listed = self.emissions, self.emissions.listed
-        scores = sparse_scores(
-            table.columns[listed], table.rows[listed], table.values[listed], table.others, table.shape[1]
-        )
-        return scores._replace(starts=frozen(np.append(scores.starts, scores.starts[-1])))
-
     @cached_property
     def _log_scores(self) -> Scores:
-        scores = self._scores()
+        scores = emission_scores(self.emissions)
         return scores._replace(values=log(scores.values))
 
     @cached_property
@@ -54,7 +47,9 @@ class Inference:
     @cached_property
     def _sweeps(self) -> Sweeps:
         forward = chain_of(self.start, self.transitions, self.end, 0)
-        return sweeps_of(forward, chain_of(self.end, self.transitions.T, self.start, 0), self._scores())
+        return sweeps_of(
+            forward, chain_of(self.end, self.transitions.T, self.start, 0), emission_scores(self.emissions)
+        )
 
     @cached_property
     def _forward(self) -> Direction:

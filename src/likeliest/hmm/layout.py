@@ -10,8 +10,10 @@ import numpy as np
 
 from likeliest._arrays import Floats, Integers, aligned_zeros, frozen, offsets_from
 from likeliest._jit import inline
+from likeliest.hmm.table import Table
 
 NO_TABLE = np.empty((0, 0))
+_WIDEST = 8
 
 
 class Chain(NamedTuple):
@@ -37,15 +39,31 @@ class Scores(NamedTuple):
     values: Floats
 
 
+# With blocks narrower than the widest there is one block, and one slot a row. These three say so at compile
+# time, which removes the kernels' inner loops. An unsigned index spares Numba's test for a negative one.
+
+
 @inline
-def slots(scores: Scores, row: int) -> tuple[int, int]:
-    # Here and in the kernels, an unsigned index spares Numba's test for a negative one.
-    return scores.starts[np.uintp(row)], scores.starts[np.uintp(row + 1)]
+def block_count(chain: Chain) -> int:
+    return 1 if len(chain.width) < _WIDEST else len(chain.tiles)
+
+
+@inline
+def slots(scores: Scores, row: int, width: tuple[int, ...]) -> tuple[int, int]:
+    """The first slot of a row, and how many it has."""
+    if len(width) < _WIDEST:
+        return row, 1
+    return scores.starts[np.uintp(row)], scores.starts[np.uintp(row + 1)] - scores.starts[np.uintp(row)]
+
+
+@inline
+def block_in(scores: Scores, slot: int, width: tuple[int, ...]) -> int:
+    return 0 if len(width) < _WIDEST else scores.blocks[np.uintp(slot)]
 
 
 def shape_for(states: int) -> tuple[int, int]:
     """How many blocks hold this many states, and their width."""
-    width = 2 if states <= 2 else 4 if states <= 4 else 8
+    width = 2 if states <= 2 else 4 if states <= 4 else _WIDEST
     return -(-states // width), width
 
 
@@ -69,18 +87,19 @@ def dense_scores(table: Floats, zero: float) -> Scores:
     )
 
 
-def sparse_scores(rows: Integers, states: Integers, values: Floats, others: Floats, count: int) -> Scores:
-    """`count` rows of probabilities from their entries. `others` is each state's value where it has none."""
-    blocks, width = shape_for(len(others))
-    used = np.zeros((count, blocks), bool)
-    used[:, np.flatnonzero(others) // width] = True
-    used[rows, states // width] = True
-    places = np.flatnonzero(used)
-    table = aligned_zeros(len(places) * width).reshape(-1, width)
-    defaults = np.pad(others, (0, blocks * width - len(others))).reshape(blocks, width)
-    defaults.take(places % blocks, axis=0, out=table, mode="clip")
-    table[np.searchsorted(places, rows.astype(np.int64) * blocks + states // width), states % width] = values
-    return Scores(frozen(offsets_from(used.sum(axis=1))), frozen(places % blocks, np.int32), frozen(table))
+def emission_scores(emissions: Table) -> Scores:
+    """A row of probabilities for each symbol, and a last one, of zeros, for all that the model lacks."""
+    (states, symbols), listed = emissions.shape, emissions.listed
+    blocks, width = shape_for(states)
+    rows, (block, lane) = emissions.columns[listed], np.divmod(emissions.rows[listed], width)
+    used = np.full((symbols + 1, blocks), width < _WIDEST)
+    used[:-1, np.flatnonzero(emissions.others) // width] = used[rows, block] = True
+    starts, places = offsets_from(used.sum(axis=1)), np.flatnonzero(used)
+    values = aligned_zeros(len(places) * width).reshape(-1, width)
+    others = np.pad(emissions.others, (0, blocks * width - states)).reshape(blocks, width)
+    others.take(places[: starts[-2]] % blocks, axis=0, out=values[: starts[-2]], mode="clip")
+    values[places.searchsorted(rows * blocks + block), lane] = emissions.values[listed]
+    return Scores(frozen(starts), frozen(places % blocks, np.int32), frozen(values))
 
 
 def log(probabilities: Floats) -> Floats:

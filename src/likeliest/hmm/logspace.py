@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from likeliest._arrays import Floats, Integers, frozen
-from likeliest._jit import inline, kernel
-from likeliest.hmm.layout import NO_TABLE, Scores, log, slots
+from likeliest._jit import borrowing, inline, kernel
+from likeliest.hmm.layout import NO_TABLE, Scores, log
 from likeliest.hmm.windows import windows
 
 # A sum of terms scaled to at most 1 is exact to rounding above this, whatever terms underflowed.
@@ -42,6 +42,7 @@ def log_sweep(
     return float(np.logaddexp.reduce(values + direction.last))
 
 
+@borrowing
 @kernel
 def _log_sweep(
     direction: Direction,
@@ -71,6 +72,7 @@ def _log_sweep(
             arriving[j] = peak + math.log(sums[j]) if trusted else _log_sum(direction, values, live, count, j)
 
 
+@borrowing
 @inline
 def _add_scores(
     scores: Scores, row: int, arriving: Floats, values: Floats, live: Integers
@@ -79,8 +81,7 @@ def _add_scores(
     for state in range(len(values)):
         values[state] = -np.inf
     width, count, peak = scores.values.shape[1], 0, -np.inf
-    now, now_end = slots(scores, row)
-    for slot in range(now, now_end):
+    for slot in range(scores.starts[row], scores.starts[row + 1]):
         for lane in range(width):
             state = scores.blocks[slot] * width + lane
             if scores.values[slot, lane] > -np.inf and arriving[state] > -np.inf:
@@ -89,6 +90,7 @@ def _add_scores(
     return count, peak
 
 
+@borrowing
 @inline
 def _log_sum(direction: Direction, values: Floats, live: Integers, count: int, j: int) -> float:
     """The weight that arrives at state j, scaled by its own greatest term."""

@@ -3,14 +3,14 @@
 Of states that tie, the first wins, at the last step and then at each step before it.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from likeliest._arrays import Floats, Integers, aligned_zeros
-from likeliest._jit import inline, kernel
+from likeliest._jit import borrowing, inline, kernel
 from likeliest._lanes import any_lane, fill, load, max_sum, store, where
-from likeliest.hmm.layout import NO_TABLE, Chain, Scores, slots
+from likeliest.hmm.layout import NO_TABLE, Chain, Scores, block_count, block_in, slots
 from likeliest.hmm.observations import Steps
 from likeliest.hmm.windows import over_sequences, step_cost, windows
 
@@ -48,6 +48,7 @@ def best_paths(chain: Chain, scores: Scores, steps: Steps, table: Floats = NO_TA
     return paths
 
 
+@borrowing
 @kernel
 def _viterbi(
     chain: Chain,
@@ -64,67 +65,80 @@ def _viterbi(
 
     `values` holds the weights of the last two steps. A pointer is a place among the previous step's values.
     """
-    width, blocks = chain.width, len(chain.tiles)
+    width, blocks = chain.width, block_count(chain)
     impossible = fill(-np.inf, width)
     for n in range(len(steps.offsets) - 1):
         first, last = steps.offsets[n], steps.offsets[n + 1]
         begin, end = max(first, window[0]), min(last, window[1])
         if begin >= end or paths.weights[n] == -np.inf:
             continue
-        if begin == first:
-            used = 0
-        before, before_end = slots(scores, steps.rows[max(begin - 1, first)])
+        used = 0 if begin == first else used
+        before, count = slots(scores, steps.rows[max(begin - 1, first)], width)
         for t in range(begin, end):
-            now, now_end = slots(scores, steps.rows[np.uintp(t)])
-            new, old = (t & 1) * blocks - now, (~t & 1) * blocks - before
+            now, now_count = slots(scores, steps.rows[np.uintp(t)], width)
             alive = impossible > impossible
-            for slot in range(now, now_end):
-                block = scores.blocks[np.uintp(slot)]
-                best, origin = load(chain.start, block, width), fill(0, width)
-                if t > first:
-                    tile = block * blocks
-                    best, origin = max_sum(
-                        values, old + before, chain.tiles, tile + scores.blocks[np.uintp(before)], width
+            for j in range(now_count):
+                block = block_in(scores, now + j, width)
+                if t == first:
+                    best, origin = load(chain.start, block, width), fill(0, width)
+                else:
+                    best, origin = _best_arrival(
+                        chain, scores, values, (~t & 1) * blocks, before, count, block
                     )
-                    for source in range(before + 1, before_end):
-                        weight, lane = max_sum(
-                            values, old + source, chain.tiles, tile + scores.blocks[np.uintp(source)], width
-                        )
-                        wins = weight > best
-                        best = where(wins, weight, best)
-                        origin = where(wins, lane + fill((source - before) * len(width), width), origin)
-                best = best + load(scores.values, slot, width)
-                store(values, new + slot, best)
-                store(pointers, used, origin)
+                best = best + load(scores.values, now + j, width)
+                store(values, (t & 1) * blocks + j, best)
+                store(pointers, used + j, origin)
                 if len(table):
                     store(table, t * blocks + block, best)
-                used, alive = used + 1, alive | (best > impossible)
-            before, before_end = now, now_end
+                alive = alive | (best > impossible)
+            before, count, used = now, now_count, used + now_count
             if not any_lane(alive):
                 paths.weights[n], paths.survived[n] = -np.inf, t - first
                 break
         if end == last and paths.weights[n] > -np.inf:
-            paths.weights[n], place = _best_ending(
-                chain, scores, steps.rows[last - 1], values, (last - 1) & 1
-            )
+            paths.weights[n], place = _best_ending(chain, scores, values, (last - 1) & 1, before, count)
             paths.survived[n] = last - first
-            _trace_back(scores, steps, n, pointers, used, place, paths.states, len(width))
+            _trace_back(scores, steps, n, pointers, used, place, paths.states, width)
     return used
 
 
+@borrowing
 @inline
-def _best_ending(chain: Chain, scores: Scores, row: int, values: Floats, half: int) -> tuple[float, int]:
-    width = len(chain.width)
-    now, now_end = slots(scores, row)
+def _best_arrival(
+    chain: Chain, scores: Scores, values: Floats, old: int, before: int, count: int, block: int
+) -> Any:
+    """For each state of a block, the best weight from the previous step's `count` slots, and its place."""
+    width, tiles = chain.width, block * block_count(chain)
+    best, origin = max_sum(values, old, chain.tiles, tiles + block_in(scores, before, width), width)
+    for i in range(1, count):
+        weight, lane = max_sum(
+            values, old + i, chain.tiles, tiles + block_in(scores, before + i, width), width
+        )
+        wins = weight > best
+        best, origin = where(wins, weight, best), where(wins, lane + fill(i * len(width), width), origin)
+    return best, origin
+
+
+@borrowing
+@inline
+def _state_at(scores: Scores, now: int, place: int, width: tuple[int, ...]) -> int:
+    return block_in(scores, now + place // len(width), width) * len(width) + place % len(width)
+
+
+@borrowing
+@inline
+def _best_ending(
+    chain: Chain, scores: Scores, values: Floats, half: int, now: int, count: int
+) -> tuple[float, int]:
     best, best_place = -np.inf, 0
-    for place in range((now_end - now) * width):
-        state = scores.blocks[now + place // width] * width + place % width
-        weight = values[half * len(chain.end) + place] + chain.end[state]
+    for place in range(count * len(chain.width)):
+        weight = values[half * len(chain.end) + place] + chain.end[_state_at(scores, now, place, chain.width)]
         if weight > best:
             best, best_place = weight, place
     return best, best_place
 
 
+@borrowing
 @inline
 def _trace_back(
     scores: Scores,
@@ -134,10 +148,10 @@ def _trace_back(
     used: int,
     place: int,
     states: Integers,
-    width: int,
+    width: tuple[int, ...],
 ) -> None:
     for t in range(steps.offsets[n + 1] - 1, steps.offsets[n] - 1, -1):
-        now, now_end = slots(scores, steps.rows[np.uintp(t)])
-        used -= now_end - now
-        states[np.uintp(t)] = scores.blocks[np.uintp(now + place // width)] * width + place % width
-        place = pointers[np.uintp(used * width + place)]
+        now, count = slots(scores, steps.rows[np.uintp(t)], width)
+        used -= count
+        states[np.uintp(t)] = _state_at(scores, now, place, width)
+        place = pointers[np.uintp(used * len(width) + place)]

@@ -20,7 +20,7 @@ def windows(offsets: Integers, cost: float) -> Iterator[tuple[int, int]]:
     """Ranges of flat steps that cover these sequences. A kernel resumes where the last range ended."""
     size = max(int(_NANOSECONDS_A_CALL / cost), 1)
     for first in range(offsets[0], offsets[-1], size):
-        yield first, first + size
+        yield first, min(first + size, int(offsets[-1]))
 
 
 def over_sequences(work: Callable[[Steps, slice], None], steps: Steps, cost: float) -> None:

@@ -1,0 +1,170 @@
+"""The tagger: training, tagging, confidences and files."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from numbers import Integral
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from likeliest import _store
+from likeliest._arrays import Array, Integers, offsets_of
+from likeliest._files import PathLike
+from likeliest._parallel import over_batch
+from likeliest.corpus.labelled import Corpus, as_labelled
+from likeliest.errors import InputError
+from likeliest.tagging import decoding, training
+from likeliest.tagging.context import checked_context, context_arrays
+from likeliest.tagging.forms import encode_words
+from likeliest.tagging.lexicon import Lexicon, Tag
+from likeliest.tagging.tables import require
+from likeliest.tagging.trellis import Context
+from likeliest.vocabulary import as_sequence
+
+Item = TypeVar("Item")
+
+MAX_NBEST = 100_000
+
+_FORMAT = _store.Format("tagger", 1)
+_UNIVERSAL_TAGS = {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN"}
+_UNIVERSAL_TAGS |= {"PUNCT", "SCONJ", "SYM", "VERB", "X"}
+# Well above the true cost of a word, because short runs keep their arrays in the cache.
+_NANOSECONDS_A_WORD = 5000
+
+
+class Tagging(NamedTuple):
+    """A tag for each word, and the natural log of P(tags | words)."""
+
+    tags: list[Tag]
+    log_probability: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tagger:
+    """Gives each word of a sentence a tag: a part of speech, or a label such as B-PER that marks a span.
+
+    >>> tagger = Tagger.train([[("the", "D"), ("cat", "N"), ("runs", "V")]])
+    >>> tagger.tag(["the", "fox", "runs"])
+    ['D', 'N', 'V']
+    """
+
+    lexicon: Lexicon
+    _context: Context
+    scheme: str | None
+    """The span scheme that every tagging obeys ("BIO", "IOB1", "IOE1", "IOE2", "BIOES"), or None."""
+    column: str | int | None
+    """The column that the tags were learnt from: a name in CoNLL-U, or a number."""
+
+    @classmethod
+    def train(
+        cls,
+        sentences: Corpus,
+        *,
+        format: str | None = None,
+        column: str | int | None = None,
+        encoding: str = "utf-8",
+    ) -> "Tagger":
+        """Learn from lists of (word, tag), or from files, which the keywords describe if need be."""
+        return cls(*training.train(as_labelled(sentences, format=format, column=column, encoding=encoding)))
+
+    @property
+    def tags(self) -> tuple[Tag, ...]:
+        """Every tag, the commonest first."""
+        return self.lexicon.tags
+
+    @property
+    def conllu_column(self) -> str:
+        """Where these tags belong in CoNLL-U: where they were learnt, or else by their names."""
+        if isinstance(self.column, str):
+            return self.column
+        return "upos" if 2 * len(_UNIVERSAL_TAGS.intersection(self.tags)) > len(self.tags) else "xpos"
+
+    def tag(self, words: Iterable[str]) -> list[Tag]:
+        """The likeliest sequence of tags."""
+        words = as_sequence(words, "words")
+        return self._best(words, np.array([len(words)]))
+
+    def tag_many(self, sentences: Iterable[Iterable[str]]) -> list[list[Tag]]:
+        return _each_sentence(self._best, sentences)
+
+    def tag_with_confidence(self, words: Iterable[str]) -> list[tuple[Tag, float]]:
+        """The tags that `tag` gives, each with its probability given the whole sentence."""
+        words = as_sequence(words, "words")
+        return self._confident(words, np.array([len(words)]))
+
+    def tag_with_confidence_many(self, sentences: Iterable[Iterable[str]]) -> list[list[tuple[Tag, float]]]:
+        return _each_sentence(self._confident, sentences)
+
+    def alternatives(self, words: Iterable[str]) -> list[dict[Tag, float]]:
+        """For each word, {tag: P(tag | sentence)}, likeliest first, summing to 1."""
+        words = as_sequence(words, "words")
+        return self._alternatives(words, np.array([len(words)]))
+
+    def alternatives_many(self, sentences: Iterable[Iterable[str]]) -> list[list[dict[Tag, float]]]:
+        return _each_sentence(self._alternatives, sentences)
+
+    def nbest(self, words: Iterable[str], n: int) -> list[Tagging]:
+        """The `n` likeliest taggings, best first, or all of them if there are fewer."""
+        if not isinstance(n, Integral) or not 0 <= n <= MAX_NBEST:
+            raise InputError(f"cannot give the {n!r} best taggings", f"ask for 0 to {MAX_NBEST:,}")
+        words = as_sequence(words, "words")
+        found = decoding.best_taggings(
+            self.lexicon.dictionary, self._context, encode_words(words), len(words), n
+        )
+        return [Tagging(self.lexicon.vocabulary.decode(tags), score) for tags, score in found]
+
+    def _best(self, words: Sequence[str], lengths: Integers) -> list[Tag]:
+        tags = np.empty(len(words), np.int64)
+        decoding.best_tags(self.lexicon.dictionary, self._context, encode_words(words), lengths, tags)
+        return self.lexicon.vocabulary.decode(tags)
+
+    def _alternatives(self, words: Sequence[str], lengths: Integers) -> list[dict[Tag, float]]:
+        text = encode_words(words)
+        rows = decoding.posteriors(self.lexicon.dictionary, self._context, text, lengths, len(words))
+        return self.lexicon.distributions(rows)
+
+    def _confident(self, words: Sequence[str], lengths: Integers) -> list[tuple[Tag, float]]:
+        pairs = zip(self._best(words, lengths), self._alternatives(words, lengths), strict=True)
+        return [(tag, alternatives[tag]) for tag, alternatives in pairs]
+
+    def save(self, path: PathLike) -> None:
+        _store.save(path, _FORMAT, *self._parts())
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Tagger":
+        with _store.loading(path, _FORMAT) as stored:
+            return cls._from_parts(stored.settings, stored.arrays)
+
+    def _parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        settings = {"scheme": self.scheme, "column": self.column}
+        return settings, self.lexicon.to_arrays() | context_arrays(self._context)
+
+    @classmethod
+    def _from_parts(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> "Tagger":
+        lexicon, scheme, column = Lexicon.from_arrays(arrays), settings["scheme"], settings["column"]
+        require(isinstance(scheme, str | None) and isinstance(column, str | int | None), "a setting")
+        return cls(lexicon, checked_context(arrays, lexicon.priors), scheme, column)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self)._from_parts, self._parts()
+
+    def __repr__(self) -> str:
+        return f"<Tagger with {len(self.tags)} tags{f' in the {self.scheme} scheme' if self.scheme else ''}>"
+
+
+def _each_sentence(
+    function: Callable[[Sequence[str], Integers], list[Item]], sentences: Iterable[Iterable[str]]
+) -> list[list[Item]]:
+    """Apply a function that gives an item a word to runs of sentences, on all cores."""
+    batch: Sequence[Any] = as_sequence(sentences, "sentences")
+    if not {list, tuple}.issuperset(map(type, batch)):
+        batch = [as_sequence(sentence, "words") for sentence in batch]
+    offsets = offsets_of(batch)
+
+    def run(first: int, last: int) -> list[list[Item]]:
+        bounds = offsets[first : last + 1] - offsets[first]
+        items = function(list(chain.from_iterable(batch[first:last])), np.diff(bounds))
+        return [items[start:end] for start, end in pairwise(bounds.tolist())]
+
+    return list(chain.from_iterable(over_batch(run, offsets, _NANOSECONDS_A_WORD)))

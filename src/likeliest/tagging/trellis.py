@@ -1,0 +1,151 @@
+"""A sentence's trellis, and the second-order Viterbi and forward-backward recurrences over it.
+
+A node is a word with one of its tags, and a cell is a pair of nodes at neighbouring positions. Two
+positions that hold only the sentence's edge pad each end. Scores are natural logs. The search is exact.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from likeliest._arrays import Floats, Integers
+from likeliest._jit import inline, kernel
+from likeliest.tagging.forms import CASE, EXACT
+from likeliest.tagging.guesser import Runs
+from likeliest.tagging.tables import ABSENT, find
+
+PADDING = 2
+ROW = 1
+TAG_SHIFT = 50
+_BEFORE, _AFTER = range(2)
+
+
+class Context(NamedTuple):
+    """After tags a and b, tag c scores `transitions[rows[a, b], c]`. The last tag is the sentence's edge.
+
+    `states` is a table from a word's key and a tag to a `ROW` of `neighbours`, which scores the tags beside.
+    """
+
+    log_priors: Floats
+    rows: Integers
+    transitions: Floats
+    states: Integers
+    neighbours: Floats
+
+
+class Trellis(NamedTuple):
+    """Position i has the nodes `starts[i]` up to `starts[i + 1]`. Nodes a, b have the cell `cells[b] + a`.
+
+    `forward` holds for each cell the score of the best path, or of all paths, that end in it.
+    """
+
+    starts: Integers
+    tags: Integers
+    states: Integers
+    cells: Integers
+    scores: Floats
+    forward: Floats
+
+
+@inline
+def _state(states: Integers, forms: Integers, word: int, tag: int) -> int:
+    for column in range(EXACT, CASE + 1):
+        slot = find(states, forms[word, column] ^ (tag << TAG_SHIFT))
+        if slot != ABSENT:
+            return states[slot, ROW]  # type: ignore[no-any-return]
+    return 0
+
+
+@kernel
+def lay_out(context: Context, forms: Integers, choices: Runs, first: int, last: int) -> Trellis:
+    """The trellis of the words from `first` up to `last`, with `forward` not yet filled."""
+    positions, nodes = (
+        last - first + 2 * PADDING,
+        choices.offsets[last] - choices.offsets[first] + 2 * PADDING,
+    )
+    starts, scores = np.empty(positions + 1, np.int64), np.empty(nodes, np.float64)
+    tags, states, cells = np.empty(nodes, np.int64), np.empty(nodes, np.int64), np.empty(nodes, np.int64)
+    starts[0] = node = size = 0
+    for i in range(positions):
+        word = first + i - PADDING
+        if first <= word < last:
+            for choice in range(choices.offsets[word], choices.offsets[word + 1]):
+                tags[node] = choices.tags[choice]
+                states[node] = _state(context.states, forms, word, tags[node])
+                scores[node] = choices.values[choice] - context.log_priors[tags[node]]
+                node += 1
+        else:
+            tags[node], states[node], scores[node] = len(context.log_priors), 0, 0
+            node += 1
+        starts[i + 1], previous = node, starts[max(i - 1, 0)]
+        for b in range(starts[i], node):
+            cells[b] = size - previous
+            size += starts[i] - previous
+    return Trellis(starts, tags, states, cells, scores, np.empty(size, np.float64))
+
+
+@inline
+def arrival(context: Context, trellis: Trellis, a: int, b: int, c: int) -> float:
+    """The score of reaching node c through nodes a and b, without the part that a has no say in."""
+    row = context.rows[trellis.tags[a], trellis.tags[b]]
+    return trellis.forward[trellis.cells[b] + a] + context.transitions[row, trellis.tags[c]]  # type: ignore[no-any-return]
+
+
+@inline
+def _own_score(context: Context, trellis: Trellis, b: int, c: int) -> float:
+    """The rest of the score of node c after node b."""
+    before = context.neighbours[trellis.states[c], _BEFORE, trellis.tags[b]]
+    after = context.neighbours[trellis.states[b], _AFTER, trellis.tags[c]]
+    return trellis.scores[c] + before + after  # type: ignore[no-any-return]
+
+
+@kernel
+def run_forward(context: Context, trellis: Trellis, summed: bool) -> None:
+    """Fill `forward` with the best path's score, or if `summed` with that of all paths."""
+    starts = trellis.starts
+    trellis.forward[0] = 0
+    for i in range(PADDING, len(starts) - 1):
+        for c in range(starts[i], starts[i + 1]):
+            for b in range(starts[i - 1], starts[i]):
+                best = -np.inf
+                for a in range(starts[i - 2], starts[i - 1]):
+                    best = max(best, arrival(context, trellis, a, b, c))
+                if summed and best > -np.inf and starts[i - 1] - starts[i - 2] > 1:
+                    total = 0.0
+                    for a in range(starts[i - 2], starts[i - 1]):
+                        total += np.exp(arrival(context, trellis, a, b, c) - best)
+                    best += np.log(total)
+                trellis.forward[trellis.cells[c] + b] = best + _own_score(context, trellis, b, c)
+
+
+@kernel
+def trace_back(context: Context, trellis: Trellis, path: Integers, fixed: int) -> None:
+    """Fill `path`, a node a position, with the best way to the nodes that it has from `fixed` on.
+
+    Of equal ways, the one with the word's likelier tag is taken.
+    """
+    for i in range(fixed - 1, PADDING - 1, -1):
+        best, path[i] = -np.inf, trellis.starts[i]
+        for a in range(trellis.starts[i], trellis.starts[i + 1]):
+            score = arrival(context, trellis, a, path[i + 1], path[i + 2])
+            if score > best:
+                best, path[i] = score, a
+
+
+@kernel
+def run_backward(context: Context, trellis: Trellis, posteriors: Floats) -> None:
+    """Fill in the posterior of each word's nodes, by sharing each cell's among the cells that led to it."""
+    starts, mass = trellis.starts, np.zeros(len(trellis.forward), np.float64)
+    mass[-1] = 1
+    for i in range(len(starts) - 2, 2 * PADDING - 1, -1):
+        for a in range(starts[i - 2], starts[i - 1]):
+            posteriors[a - PADDING] = 0
+        for c in range(starts[i], starts[i + 1]):
+            for b in range(starts[i - 1], starts[i]):
+                cell = mass[trellis.cells[c] + b]
+                if cell > 0:
+                    total = trellis.forward[trellis.cells[c] + b] - _own_score(context, trellis, b, c)
+                    for a in range(starts[i - 2], starts[i - 1]):
+                        share = cell * np.exp(arrival(context, trellis, a, b, c) - total)
+                        mass[trellis.cells[b] + a] += share
+                        posteriors[a - PADDING] += share

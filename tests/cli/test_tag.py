@@ -1,0 +1,174 @@
+import gzip
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import pytest
+
+from likeliest import Tagger
+from likeliest.corpus import read_blocks, read_labelled
+from likeliest.tagging import layouts
+
+CONLLU = """\
+# text = the cat's New York
+1\tthe\t_\t{}\t{}\t_\t_\t_\t_\t_
+2-3\tcat's\t_\t_\t_\t_\t_\t_\t_\t_
+2\tcat\t_\t{}\t{}\t_\t_\t_\t_\t_
+3\t's\t_\t{}\t{}\t_\t_\t_\t_\t_
+3.1\tgone\t_\t_\t_\t_\t_\t_\t_\t_
+4\tNew York\t_\t{}\t{}\t_\t_\t_\t_\tSpaceAfter=No
+
+"""
+GOLD = ["DET", "DT", "NOUN", "NN", "PART", "POS", "PROPN", "NNP"]
+ARPA = "\\data\\\nngram 1=1\n\n\\1-grams:\n-1 a\n\n\\end\\\n"
+
+
+@pytest.fixture
+def trained(run, write, tmp_path):
+    def train(text, *options):
+        run("tag", "train", write(text, "train.txt"), "-o", tmp_path / "model", *options)
+        return tmp_path / "model"
+
+    return train
+
+
+@pytest.fixture
+def model(trained):
+    return trained("the/D cat/N runs/V ./.\n")
+
+
+LAYOUTS = [
+    ("", ""),
+    ("the fox runs\n\nthe 1/2 runs\n", "the/D fox/N runs/V\n\nthe/D 1/2/N runs/V\n"),
+    ("\ufeffthe\tcat  runs \r\nthe\t10\xa0000\truns", "the/D cat/N runs/V\nthe/D 10\xa0000/N runs/V\n"),
+    ("# cat runs\n", "#/. cat/N runs/V\n"),
+    ("the cat .\nthe cat .\n\nthe cat .\n", "the/D cat/N ./.\nthe/D cat/N ./.\n\nthe/D cat/N ./.\n"),
+    ("the\ncat\n", "the/D\ncat/N\n"),
+    ("the\ncat\n\n\nthe\n#\nruns", "the\tD\ncat\tN\n\nthe\tD\n#\t.\nruns\tV\n\n"),
+    ("the/N cat/N\n", "the/D cat/N\n"),
+    ("the D\ncat V\n", "the D D\ncat V N\n\n"),
+    ("the\tD\nbig cat\tN\nruns\tV\n.\t.\n", "the\tD\tD\nbig cat\tN\tN\nruns\tV\tV\n.\t.\t.\n\n"),
+    ("word\tpos\nthe\tD\ncat\tN\n", "word\tpos\ttag\nthe\tD\tD\ncat\tN\tN\n\n"),
+    ("1 the\n2 cat\n\n1 the\n", "1 the D\n2 cat N\n\n1 the D\n\n"),
+    ("-DOCSTART- O\n\nthe O\ncat O\n", "-DOCSTART- O\n\nthe O D\ncat O N\n\n"),
+]
+
+
+@pytest.mark.parametrize(("text", "expected"), LAYOUTS)
+def test_the_output_has_the_layout_of_the_input(run, model, write, text, expected):
+    assert run("tag", "run", model, input=text).stdout == expected
+    assert run("tag", "run", model, write(gzip.compress(text.encode()), "text.gz")).stdout == expected
+
+
+@pytest.mark.parametrize(
+    "text", [CONLLU.format(*GOLD) * 3, "the\ncat\nruns\n\n" * 3, "the\ncat\nthe cat\nthe cat\n"]
+)
+def test_the_output_does_not_depend_on_how_the_text_arrives(run, model, monkeypatch, text):
+    expected = run("tag", "run", model, input=text).stdout
+    monkeypatch.setattr(layouts, "read_blocks", partial(read_blocks, size=3))
+    assert run("tag", "run", model, input=text).stdout == expected
+
+
+def test_a_pipe_gets_each_answer_before_it_sends_the_next_line(model):
+    command = [sys.executable, "-m", "likeliest", "tag", "run", model]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with ThreadPoolExecutor(1) as pool, subprocess.Popen(command, bufsize=0, **pipes) as process:
+        try:
+            for line, answer in (b"the fox runs\n", b"the/D fox/N runs/V\n"), (b"cat\n", b"cat/N\n"):
+                process.stdin.write(line)
+                assert pool.submit(process.stdout.readline).result(120) == answer
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize(("options", "side"), [([], 0), (["--column", "xpos"], 1)])
+def test_conllu_gets_the_learnt_column_and_keeps_all_else(run, trained, options, side):
+    model = trained(CONLLU.format(*GOLD), *options)
+    blank = [tag if i % 2 != side else "_" for i, tag in enumerate(GOLD)]
+    assert run("tag", "run", model, input=CONLLU.format(*blank)).stdout == CONLLU.format(*GOLD)
+    (record,) = run("tag", "run", model, "--json", input=CONLLU.format(*blank)).records
+    assert record == {"words": ["the", "cat", "'s", "New York"], "tags": GOLD[side::2]}
+    slashed = " ".join(map("/".join, zip(["the", "cat", "'s"], GOLD[side::2], strict=False)))
+    for gold in CONLLU.format(*GOLD), slashed:
+        assert run("tag", "evaluate", model, "--json", input=gold).records[0]["accuracy"] == 1
+
+
+def test_tags_that_are_not_universal_go_to_xpos(run, model):
+    tagged = run("tag", "run", model, input=CONLLU.format(*GOLD)).stdout
+    assert "\tthe\t_\tDET\tD\t" in tagged
+
+
+def test_a_numbered_column_is_remembered(run, trained):
+    text = "the D B-NP\ncat N I-NP\n"
+    assert (
+        run("tag", "evaluate", trained(text, "--column", 2), "--json", input=text).records[0]["accuracy"] == 1
+    )
+
+
+@pytest.mark.parametrize("tags", [["PRP$", "A+B", "Nc"], ["NP/N", "N", "(S\\NP)/NP"]])
+def test_the_output_reads_back(run, write, tmp_path, tags):
+    words = ["f(x)", ":)", "1/2"]
+    Tagger.train([zip(words, tags, strict=True)]).save(tmp_path / "model")
+    output = run("tag", "run", tmp_path / "model", input=" ".join(words)).stdout
+    assert [sentence[:2] for sentence in read_labelled(write(output))] == [(words, tags)]
+
+
+def test_confidences_and_nbest(run, model):
+    words, tagger = ["the", "fox", "runs"], Tagger.load(model)
+    command = partial(run, "tag", "run", model, input="the fox runs\n")
+    (record,) = command("--json", "--confidence", "--nbest", 2).records
+    assert list(zip(record["tags"], record["confidences"], strict=True)) == tagger.tag_with_confidence(words)
+    assert record["alternatives"] == tagger.alternatives(words)
+    assert record["nbest"] == [tagging._asdict() for tagging in tagger.nbest(words, 2)]
+    assert command("--confidence").stdout.split("\n")[1] == f"fox\tN\t{record['confidences'][1]:.4f}"
+    best, _, blank = command("--nbest", 2).stdout.splitlines()
+    assert (best, blank) == (f"{record['nbest'][0]['log_probability']:.4f}\tthe/D fox/N runs/V", "")
+    command("--confidence", "--nbest", 2, exit_code=2)
+
+
+def test_accuracy_of_known_and_unknown_words(run, model):
+    (record,) = run("tag", "evaluate", model, "--json", "--per-tag", input="the/D fox/N runs/N ./.\n").records
+    assert [record[key + "accuracy"] for key in ("", "known_", "unknown_")] == [3 / 4, 2 / 3, 1]
+    assert (record["span_f1"], record["tags"]["N"]["recall"]) == (None, 0.5)
+    table = run("tag", "evaluate", model, input="the/D cat/V\n").stdout
+    assert table.split()[3:] == ["all", "2", "50.00%", "known", "2", "50.00%", "unknown", "0", "-"]
+
+
+def test_span_f1(run, trained):
+    model = trained("#\tO\nNew\tB-LOC\nYork\tI-LOC\n\n")
+    gold = "#/O New/B-LOC York/I-LOC\n#/B-PER New/B-LOC York/O\n"
+    (record,) = run("tag", "evaluate", model, "--json", input=gold).records
+    assert [record[f"span_{key}"] for key in ("precision", "recall", "f1")] == [1 / 2, 1 / 3, 2 / 5]
+    assert "40.00%" in run("tag", "evaluate", model, input=gold).stdout
+
+
+def test_gold_tags_of_another_tag_set_are_pointed_out(run, model):
+    assert "check --column" in run("tag", "evaluate", model, input="the/DET cat/NOUN\n").stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (CONLLU.format(*GOLD).replace("\tNN\t_", ""), [], "line 4: a CoNLL-U row has 10 fields"),
+        (CONLLU.format(*GOLD), ["--column", "form"], "would replace the words"),
+        ("a D\nb N\nc V\nd\n", [], "line 4: the other rows have 2 columns"),
+        (ARPA, [], "this is an ARPA language model"),
+        (b"caf\xe9 noir\n", [], "--encoding"),
+    ],
+)
+def test_bad_text_is_named(run, model, write, text, options, message):
+    error = run("tag", "run", model, write(text), *options, exit_code=1).stderr
+    assert message in error
+    assert "data.txt" in error
+
+
+def test_wrong_files_are_named(run, model, write, tmp_path):
+    assert "not a saved tagger" in run("tag", "run", write(ARPA), input="a", exit_code=1).stderr
+    assert "empty" in run("tag", "train", write(""), "-o", tmp_path / "new", exit_code=1).stderr
+    assert "would be lost" in run("tag", "train", model, "-o", model, exit_code=1).stderr
+
+
+def test_help_loads_no_numerical_library():
+    code = "import sys, likeliest.cli.tag; sys.exit('numpy' in sys.modules or 'numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -138,11 +138,11 @@ class _Reader:
             entries, line_count = parse_entries(text, self.order, self.lexicon.table)
         except InputError as error:
             return error
-        nodes, lost = entries.words[0].astype(np.int64) + 1, np.zeros(len(entries.lines), bool)
+        nodes, lost = entries.words[0].astype(self.trie.first_child.dtype) + 1, np.zeros(len(entries.lines), bool)
         for words in entries.words[1:-1]:
             find_children(self.trie, nodes, words, len(nodes), nodes)
             lost |= nodes == ROOT
-        parents: Array = np.where(lost, -1, nodes - self.trie.contexts).astype(key_type(self.trie))
+        parents: Array = np.where(lost, -1, nodes.astype(key_type(self.trie)) - self.trie.contexts)
         if self.dialect.srilm and self.order > 1:
             lost[~lost] = np.isnan(self.backoffs[-1][parents[~lost]])
             parents[lost] = -1

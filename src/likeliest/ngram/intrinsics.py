@@ -4,10 +4,12 @@ None checks bounds. Those that read `WIDTH` elements at once need an array padde
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import typeof, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -16,6 +18,7 @@ from likeliest._jit import Function
 
 WIDTH = 16
 
+_BOUND_SIZE = 256
 _BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _BYTES = ir.VectorType(_BYTE, WIDTH)
 
@@ -69,6 +72,19 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
 
     return types.void(array, types.int64), generate
+
+
+@_instruction
+def either(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """A choice between numbers that costs no branch, for a condition that cannot be predicted."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        choice = builder.select(*values)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    number = types.float64 if isinstance(otherwise, types.Float) else types.int64
+    return number(types.boolean, number, number), generate
 
 
 @_instruction
@@ -133,13 +149,56 @@ def copy_bytes(_: Any, source: Any, index: Any, target: Any, place: Any) -> Any:
 
 @_instruction
 def on_stack(_: Any, size: Any, dtype: Any) -> Any:
-    """A pointer to room for a constant number of elements, which lasts until the kernel returns."""
+    """An array of a constant size that lasts until the kernel returns."""
     if not isinstance(size, types.IntegerLiteral):
         return None
+    array_type = types.Array(dtype.dtype, 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        element = context.get_data_type(dtype.instance_type)
-        with builder.goto_entry_block():
-            return builder.alloca(element, size.literal_value)
+        element, array = context.get_data_type(array_type.dtype), context.make_array(array_type)(context, builder)
+        data, width = cgutils.alloca_once(builder, element, size.literal_value), context.get_abi_sizeof(element)
+        shape, strides = [_LONG(size.literal_value)], [_LONG(width)]
+        context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=width, meminfo=None)
+        return array._getvalue()
 
-    return types.CPointer(dtype.instance_type)(size, dtype), generate
+    return array_type(size, dtype), generate
+
+
+@_instruction
+def recall(_: Any, address: Any, kind: Any) -> Any:
+    """Inside a kernel that `bound` calls, the value that was bound."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        native = context.get_value_type(kind.instance_type)
+        return builder.load(builder.inttoptr(values[0], native.as_pointer()), typ=native)
+
+    return kind.instance_type(types.int64, kind), generate
+
+
+@_instruction
+def _put(_: Any, room: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        native = values[1].type
+        assert context.get_abi_sizeof(native) <= 8 * _BOUND_SIZE
+        builder.store(values[1], _address(context, builder, room, values[0], _LONG(0), native))
+
+    return types.void(room, value), generate
+
+
+@kernel
+def _remember(room: Any, value: Any) -> None:
+    _put(room, value)
+
+
+def bound(function: Callable[..., Any], value: Any, *examples: Any) -> Callable[..., Any]:
+    """A kernel `function(address, kind, ...)` as a function of its other arguments, which are like `examples`.
+
+    Passing nine arrays takes longer than scoring a short sentence, so `value` is converted once, for the
+    kernel to `recall`. The types of the other arguments are not checked either.
+    """
+    room, kind = np.empty(_BOUND_SIZE, np.int64), typeof(value)
+    _remember(room, value)
+    compiled = cast(Any, function).compile(tuple(map(typeof, (0, kind, *examples))))
+    call = partial(compiled, room.ctypes.data, kind)
+    vars(call)["kept_alive"] = room, value
+    return call

@@ -55,6 +55,9 @@ class Lexicon:
         ordered = sorted(dict.fromkeys([*words, BEGIN, END, unknown_word]))
         return Lexicon(("\n".join(ordered) + "\n").encode(), unknown_word)
 
+    def __reduce__(self) -> tuple[type["Lexicon"], tuple[bytes, str]]:
+        return Lexicon, (self.spellings, self.unknown_word)
+
     def __len__(self) -> int:
         return self.size
 

@@ -1,13 +1,11 @@
 """Scores a stream an order at a time, so that the lookups for neighbouring words overlap in memory."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import carray
 
 from likeliest._arrays import Floats, Integers
-from likeliest.ngram.intrinsics import kernel, on_stack, prefetch
+from likeliest.ngram.intrinsics import either, kernel, on_stack, prefetch, recall
 from likeliest.ngram.lexicon import BREAK, Lexicon, WordTable, encode_text
 from likeliest.ngram.tables import Tables
 from likeliest.ngram.text import add_marks
@@ -31,21 +29,14 @@ class Scores(NamedTuple):
 class SentenceScores(NamedTuple):
     """An element for each sentence. Scores are log10, and `tokens` counts all that were scored."""
 
-    log_probabilities: Floats
+    log10_probabilities: Floats
     without_oovs: Floats
     tokens: Integers
     oovs: Integers
 
-
-class Perplexity(NamedTuple):
-    """Both perplexities count </s> as a token. `words` leaves it out, and includes the OOVs."""
-
-    perplexity: float
-    perplexity_without_oovs: float
-    log10_probability: float
-    oovs: int
-    words: int
-    sentences: int
+    def perplexities(self) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.power(10, -self.log10_probabilities / self.tokens)
 
 
 class _Work(NamedTuple):
@@ -60,7 +51,7 @@ class _Work(NamedTuple):
 
 def score_stream(tables: Tables, stream: Integers) -> Scores:
     scores = Scores(np.empty(len(stream)), np.empty(len(stream), np.uint8))
-    best, places, contexts, found = np.empty((4, len(stream)), np.int64)
+    best, places, contexts, found = np.empty((4, len(stream)), tables.suffixes.dtype)
     _score(tables, stream, len(stream), _Work(best, places, contexts, found, np.empty_like(stream)), scores)
     return scores
 
@@ -70,11 +61,6 @@ def by_sentence(stream: Integers, log_probabilities: Floats, lexicon: Lexicon) -
     totals = SentenceScores(np.empty(count), np.empty(count), *np.empty((2, count), np.int64))
     _add_up(stream, log_probabilities, lexicon.begin, lexicon.unknown, totals)
     return totals
-
-
-def perplexity_of(log10_probability: float, tokens: int) -> float:
-    exponent = -log10_probability / tokens
-    return math.inf if exponent > 308 else 10**exponent
 
 
 @kernel
@@ -91,13 +77,14 @@ def _score(tables: Tables, stream: Integers, size: int, work: _Work, scores: Sco
         asked, waiting = waiting, 0
         for j in range(asked):
             i, node = places[j], found[j]
-            if node == ROOT:
-                scores.log_probabilities[i] += tables.backoffs[contexts[j]]
-                continue
+            hit = node != ROOT
             prefetch(tables.log_probabilities, node)
-            best[i], scores.log_probabilities[i], scores.lengths[i] = node, 0.0, order
+            # A hit forgets the weights of shorter contexts, and need not wait for its own to come from memory.
+            weight = tables.backoffs[either(hit, ROOT, contexts[j])]
+            scores.log_probabilities[i] = either(hit, 0.0, scores.log_probabilities[i] + weight)
+            best[i], scores.lengths[i] = max(node, best[i]), either(hit, order, scores.lengths[i])
             places[waiting], contexts[waiting], words[waiting] = i + 1, node, stream[i + 1]
-            waiting += stream[i + 1] != BREAK
+            waiting += hit & (stream[i + 1] != BREAK)
     for i in range(size):
         scores.log_probabilities[i] += tables.log_probabilities[best[i]]
 
@@ -108,7 +95,7 @@ def _add_up(stream: Integers, scores: Floats, begin: int, unknown: int, totals: 
     sentence, total, known, tokens, oovs = 0, 0.0, 0.0, 0, 0
     for i in range(len(stream)):
         if stream[i] == BREAK:
-            totals.log_probabilities[sentence], totals.without_oovs[sentence] = total, known
+            totals.log10_probabilities[sentence], totals.without_oovs[sentence] = total, known
             totals.tokens[sentence], totals.oovs[sentence] = tokens, oovs
             sentence, total, known, tokens, oovs = sentence + 1, 0.0, 0.0, 0, 0
         elif stream[i] != begin:
@@ -119,15 +106,24 @@ def _add_up(stream: Integers, scores: Floats, begin: int, unknown: int, totals: 
                 known += scores[i]
 
 
+class LineScorer(NamedTuple):
+    tables: Tables
+    table: WordTable
+    begin: int
+    end: int
+    unknown: int
+
+
 @kernel
-def score_line(tables: Tables, table: WordTable, begin: int, end: int, unknown: int, text: bytes) -> float:
-    """The whole way from a short padded line to its score, in one call."""
-    words, stream = carray(on_stack(_ROOM, np.int32), _ROOM), carray(on_stack(_ROOM, np.int32), _ROOM)
-    best, places = carray(on_stack(_ROOM, np.int64), _ROOM), carray(on_stack(_ROOM, np.int64), _ROOM)
-    contexts, found = carray(on_stack(_ROOM, np.int64), _ROOM), carray(on_stack(_ROOM, np.int64), _ROOM)
-    scores = Scores(carray(on_stack(_ROOM, np.float64), _ROOM), carray(on_stack(_ROOM, np.uint8), _ROOM))
-    size = add_marks(words, encode_text(table, text, unknown, words), begin, end, np.bool_(True), stream)  # type: ignore[arg-type]
-    _score(tables, stream, size, _Work(best, places, contexts, found, words), scores)
+def score_line(address: int, kind: type[LineScorer], bos: bool, eos: bool, text: bytes) -> float:
+    """The whole way from a short padded line to its score, in one `bound` call."""
+    tables, table, begin, end, unknown = recall(address, kind)
+    words, stream, nodes = on_stack(_ROOM, np.int32), on_stack(_ROOM, np.int32), tables.suffixes.dtype
+    work = _Work(on_stack(_ROOM, nodes), on_stack(_ROOM, nodes), on_stack(_ROOM, nodes), on_stack(_ROOM, nodes), words)
+    scores = Scores(on_stack(_ROOM, np.float64), on_stack(_ROOM, np.uint8))
+    count = encode_text(table, text, unknown, words)
+    size = add_marks(words, count, begin if bos else BREAK, end if eos else BREAK, np.bool_(True), stream)  # type: ignore[arg-type]
+    _score(tables, stream, size, work, scores)
     total = 0.0
     for i in range(size - 1):
         if stream[i] != begin:

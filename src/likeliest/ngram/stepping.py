@@ -16,7 +16,7 @@ for pruned and foreign models too. A score may be -inf. `step` does not check it
 
 import numpy as np
 
-from likeliest.ngram.intrinsics import inline, kernel
+from likeliest.ngram.intrinsics import inline, kernel, recall
 from likeliest.ngram.tables import Tables
 from likeliest.ngram.trie import ROOT, child_of
 
@@ -46,3 +46,9 @@ def step(tables: Tables, state: int, word: int) -> tuple[float, int]:
     while node != ROOT and not _matters(tables, node):  # type: ignore[arg-type]
         node = np.int64(tables.suffixes[node])
     return score, node  # type: ignore[return-value]
+
+
+@kernel
+def bound_step(address: int, kind: type[Tables], state: int, word: int) -> tuple[float, int]:
+    """`step` for calls from Python."""
+    return step(recall(address, kind), state, word)

@@ -93,7 +93,7 @@ def suffix_links(trie: Trie) -> Integers:
 
     def link(contexts: slice) -> None:
         nodes = trie.children(contexts)
-        shorter = suffixes[contexts].take(_parents(trie, contexts)).astype(np.int64)
+        shorter = suffixes[contexts].take(_parents(trie, contexts))
         found = np.empty_like(shorter)
         find_children(trie, shorter, trie.words[nodes].copy(), len(found), found)
         suffixes[nodes] = found

@@ -29,6 +29,7 @@ Text: TypeAlias = PathLike | Iterable[Sentence] | Iterable[PathLike]
 # ARPA files cannot hold white space inside a token, so it is spelt with Unicode's pictures of it.
 _PICTURES = {ord(space): 0x2400 + ord(space) for space in WHITE_SPACE}
 _SPACES = {picture: space for space, picture in _PICTURES.items()}
+_SPACE = " ".translate(_PICTURES)
 _GAP = re.compile(r"[ \t\r\f\v]+")
 _BATCH = 2048
 _PREAMBLE = b"# likeliest reads text as: "
@@ -61,10 +62,12 @@ class Reading(NamedTuple):
         if not self.characters:
             return lines
         tidy = _GAP.sub(" ", lines).replace(" \n", "\n").replace("\n ", "\n").lstrip(" ")
-        return " ".join(tidy.replace(" ", "\N{SYMBOL FOR SPACE}"))
+        return " ".join(tidy.replace(" ", _SPACE))
 
     def padded_batch(self, sentences: Sequence[Sentence]) -> bytes:
         """Padded text with a line for each sentence."""
+        if not sentences or not isinstance(sentences[0], str):
+            return encoded("".join(map(self._line, sentences)))
         try:
             lines = "\n".join([*sentences, ""])  # type: ignore[list-item]
         except TypeError:
@@ -72,6 +75,13 @@ class Reading(NamedTuple):
         if lines.count("\n") != len(sentences):
             lines = "\n".join([*(line.replace("\n", " ") for line in sentences), ""])  # type: ignore[union-attr]
         return self.padded(lines)
+
+    def padded_prefix(self, start: Sentence) -> bytes:
+        """The start of a sentence. To a model of characters, a space at its end is a token."""
+        text = self.padded_batch([start])
+        if self.characters and isinstance(start, str) and start.lstrip(WHITE_SPACE).endswith(" "):
+            return text.replace(b"\n", _SPACE.encode() + b"\n")
+        return text
 
     def _line(self, sentence: Sentence) -> str:
         if isinstance(sentence, str):
@@ -138,9 +148,9 @@ def paths_of(text: Text) -> list[str] | None:
     return None
 
 
-def size_of(paths: Sequence[str]) -> int | None:
-    """The bytes of text in the files, if that is known before they are read."""
-    files = [Path(path) for path in paths]
+def size_of(text: Text) -> int | None:
+    """The bytes of a text, if that is known before it is read."""
+    files = [Path(path) for path in paths_of(text) or ["-"]]
     known = all(file.is_file() and file.suffix.lower() not in (".gz", ".bz2", ".xz") for file in files)
     return sum(file.stat().st_size for file in files) if known else None
 

@@ -23,10 +23,10 @@ def count_text(
     text: Text, order: int, reading: Reading, encoding: str, vocabulary: Limit = None, least_count: int = 1
 ) -> tuple[Counted, Reading]:
     """The counts, and the reading, which now says whether the tokens were integers."""
-    if (paths := paths_of(text)) is None:
+    if paths_of(text) is None:
         text, integers = _peeked(text)
         reading = reading._replace(integers=integers)
-    corpus = read_corpus(padded_blocks(text, reading, encoding), size_of(paths) if paths else None)
+    corpus = read_corpus(padded_blocks(text, reading, encoding), size_of(text))
     words = corpus.words
     if vocabulary is not None or least_count > 1:
         words = chosen_words(words, corpus.frequencies(), reading, vocabulary, least_count)

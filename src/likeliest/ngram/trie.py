@@ -13,7 +13,7 @@ import numpy as np
 
 from likeliest._arrays import Integers, frozen
 from likeliest._parallel import parallel_map
-from likeliest.ngram.intrinsics import WIDTH, equal_bits, inline, kernel, lowest_bit, prefetch
+from likeliest.ngram.intrinsics import WIDTH, either, equal_bits, inline, kernel, lowest_bit, on_stack, prefetch
 
 # Compiled by likeliest._jit, whose cache watches the files that name it.
 
@@ -24,7 +24,7 @@ RUN_SIZE = 2**16
 """The elements in one piece of work: enough to hide Python's overhead, few enough to stay in the cache."""
 
 _NARROW_BELOW = 2**32 - 1
-_IN_FLIGHT = 64
+_IN_FLIGHT = 128
 
 
 class Trie(NamedTuple):
@@ -163,39 +163,53 @@ def _span(trie: Trie, context: int) -> tuple[int, int]:
 
 
 @inline
-def _window(trie: Trie, context: int, word: int) -> tuple[int, int]:
-    """The children among which the word must be. Whatever the directory holds, they are the context's."""
-    low, high = _span(trie, context)
-    if high - low <= WIDTH:
-        return low, high
-    slot = _slot(trie, low, high, word)
+def _narrowed(trie: Trie, low: int, high: int, slot: int) -> tuple[int, int]:
+    """The children that a slot covers. Whatever the directory holds, they are among the given ones."""
     return min(max(low, trie.directory[slot]), high), min(high, trie.directory[slot + 1])
+
+
+@inline
+def _search(trie: Trie, low: int, high: int, word: int) -> int:
+    while high - low > WIDTH:
+        middle = (low + high) >> 1
+        later = trie.words[middle] <= word
+        low, high = either(later, middle, low), either(later, high, middle)
+    node: int = low + lowest_bit(equal_bits(trie.words, low, word))
+    return either(node < high, node, ROOT)  # type: ignore[no-any-return]
 
 
 @inline
 def child_of(trie: Trie, context: int, word: int) -> int:
     """The node that extends a context (a node below the top order) by a word, or else `ROOT`."""
-    low, high = _window(trie, context, word)
-    while high - low > WIDTH:
-        middle = (low + high) >> 1
-        low, high = (middle, high) if trie.words[middle] <= word else (low, middle)
-    node: int = low + lowest_bit(equal_bits(trie.words, low, word))
-    return node if node < high else ROOT
+    low, high = _span(trie, context)
+    if high - low > WIDTH:
+        low, high = _narrowed(trie, low, high, _slot(trie, low, high, word))
+    return _search(trie, low, high, word)
 
 
 @kernel
 def find_children(trie: Trie, contexts: Integers, words: Integers, count: int, found: Integers) -> None:
-    """`child_of` for the first `count` pairs. Asking for memory in stages lets the cache misses overlap."""
+    """`child_of` for the first `count` pairs, in stages, so that cache misses overlap and branches are few."""
+    lows, highs = on_stack(_IN_FLIGHT, np.int64), on_stack(_IN_FLIGHT, np.int64)
+    wide, slots = on_stack(_IN_FLIGHT, np.uint32), on_stack(_IN_FLIGHT, found.dtype)
     for first in range(0, count, _IN_FLIGHT):
-        last = min(first + _IN_FLIGHT, count)
-        for i in range(first, last):
-            prefetch(trie.first_child, contexts[i])
-        for i in range(first, last):
-            low, high = _span(trie, contexts[i])
-            prefetch(trie.directory, _slot(trie, low, high, words[i]) if high - low > WIDTH else 0)
-        for i in range(first, last):
-            low, _ = _window(trie, contexts[i], words[i])
-            prefetch(trie.words, low)
-            prefetch(trie.words, low + WIDTH - 1)
-        for i in range(first, last):
-            found[i] = child_of(trie, contexts[i], words[i])
+        size, waiting = min(_IN_FLIGHT, count - first), 0
+        for i in range(size):
+            lows[i], highs[i] = _span(trie, contexts[first + i])
+            wide[waiting] = i
+            waiting += highs[i] - lows[i] > WIDTH
+        for j in range(waiting):
+            i = wide[j]
+            slots[j] = _slot(trie, lows[i], highs[i], words[first + i])
+            prefetch(trie.directory, slots[j])
+        for j in range(waiting):
+            i = wide[j]
+            lows[i], highs[i] = _narrowed(trie, lows[i], highs[i], slots[j])
+        for i in range(size):
+            prefetch(trie.words, lows[i])
+            prefetch(trie.words, lows[i] + WIDTH - 1)
+        if count < _IN_FLIGHT:  # Too few to keep the memory busy, so ask for what the next order needs too.
+            for i in range(size):
+                prefetch(trie.first_child, min(lows[i] + 2, len(trie.first_child)))
+        for i in range(size):
+            found[first + i] = _search(trie, lows[i], highs[i], words[first + i])

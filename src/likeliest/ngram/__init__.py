@@ -1,5 +1,18 @@
 """N-gram language models: counting, smoothing, scoring, mixing and pruning. Scores are log10."""
 
-from likeliest.ngram.model import NgramModel
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from likeliest.ngram.model import NgramModel
 
 __all__ = ["NgramModel"]
+
+# Imported when first named, so that `--help` can read `methods` and `limits` without NumPy.
+_HOMES = {"NgramModel": "model"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

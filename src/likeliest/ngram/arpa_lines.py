@@ -9,13 +9,12 @@ import numpy as np
 
 from likeliest import limits
 from likeliest._arrays import Array
+from likeliest._jit import borrowing, inline, kernel
 from likeliest.corpus.text import split_tokens
 from likeliest.errors import InputError, quoted
-from likeliest.ngram.intrinsics import WIDTH, inline, kernel
+from likeliest.ngram.intrinsics import WIDTH
 from likeliest.ngram.lexicon import EMPTY, LINE_FEED, PADDING, WordTable, is_space, slot_of, word_end
 from likeliest.ngram.numerals import read_log
-
-# Compiled by likeliest._jit, whose cache watches the files that name it.
 
 _BLOCK_BYTES = 2**20
 _ROUNDING = 1e-4  # Some tools write a probability of 1 with a logarithm just above 0.
@@ -97,6 +96,7 @@ def _error(fault: int, text: bytes, place: int, order: int) -> InputError:
     }[fault]
 
 
+@borrowing
 @inline
 def _next_field(text: bytes, place: int) -> int:
     while text[place] != LINE_FEED and is_space(text[place]):
@@ -104,6 +104,7 @@ def _next_field(text: bytes, place: int) -> int:
     return place
 
 
+@borrowing
 @inline
 def _parse_line(text: bytes, place: int, table: WordTable, entries: Entries, row: int) -> tuple[int, int]:
     """The fault and its place, or `_FINE` and the end of the line."""
@@ -130,6 +131,7 @@ def _parse_line(text: bytes, place: int, table: WordTable, entries: Entries, row
     return _FINE if text[place] == LINE_FEED else _TOO_MANY, place
 
 
+@borrowing
 @kernel
 def _parse(text: bytes, table: WordTable, entries: Entries) -> tuple[int, int, int, int]:
     count = lines = place = 0

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from likeliest._arrays import Integers, offsets_from
-from likeliest.ngram.intrinsics import kernel, prefetch
+from likeliest._jit import borrowing, kernel
+from likeliest.ngram.intrinsics import prefetch
 from likeliest.ngram.lexicon import BREAK
 from likeliest.ngram.trie import ROOT, Trie, extended, index_type, over_runs, unigram_trie
-
-# Compiled by likeliest._jit, whose cache watches the files that name it.
 
 _WORD_BITS = 29  # Holds `limits.WORDS`, and leaves 17 bits each for a group and a place in a run.
 _AHEAD = 32
@@ -119,6 +118,7 @@ def _new_parents(trie: Trie, moved: Integers, order: int, merged: Trie) -> Integ
     return np.repeat(parents, np.diff(trie.bounds(order)))
 
 
+@borrowing
 @kernel
 def _tally(keys: Integers, counts: Integers) -> None:
     for key in keys:
@@ -126,6 +126,7 @@ def _tally(keys: Integers, counts: Integers) -> None:
             counts[key] += 1
 
 
+@borrowing
 @kernel
 def _scatter(keys: Integers, places: Integers, items: Integers) -> None:
     for i in range(len(keys)):
@@ -135,6 +136,7 @@ def _scatter(keys: Integers, places: Integers, items: Integers) -> None:
             places[key] += 1
 
 
+@borrowing
 @kernel
 def _make_keys(offsets: Integers, items: Integers, words: Integers, bits: int, keys: Integers) -> None:
     """Pack each item's group, word and place into a number, because NumPy sorts numbers very fast."""
@@ -153,6 +155,7 @@ class _Found(NamedTuple):
     items: Integers
 
 
+@borrowing
 @kernel
 def _read_keys(keys: Integers, bits: int, items: Integers, found: _Found) -> tuple[int, int]:
     """Note each distinct n-gram, from index 1. Each key is replaced by the number of those before it."""

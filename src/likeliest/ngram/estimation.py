@@ -8,20 +8,19 @@ import numpy as np
 
 from likeliest import _progress
 from likeliest._arrays import Array, Floats, Integers
+from likeliest._jit import borrowing, inline, kernel
 from likeliest._parallel import parallel_map
 from likeliest.errors import InputError, LikeliestWarning
 from likeliest.ngram import methods
 from likeliest.ngram.counting import Counted
 from likeliest.ngram.discounts import FALLBACKS, Discount, discount_for, highest_count, taking
-from likeliest.ngram.intrinsics import inline, kernel, prefetch
+from likeliest.ngram.intrinsics import prefetch
 from likeliest.ngram.lexicon import BEGIN, BREAK
 from likeliest.ngram.methods import Recipe, Rule
 from likeliest.ngram.selection import protect_contexts, selected
 from likeliest.ngram.tables import ABSENT, Run, Tables, blank_tables, over_order, powers
 from likeliest.ngram.trie import ROOT
 from likeliest.ngram.weights import NEGLIGIBLE, fill_missing, set_weights
-
-# Compiled by likeliest._jit, whose cache watches the files that name it.
 
 
 class DiscountError(InputError):
@@ -195,6 +194,7 @@ def _warn_of_fallback(orders: list[int], method: str) -> None:
     warnings.warn(message, LikeliestWarning, stacklevel=5)
 
 
+@borrowing
 @kernel
 def _count_contexts(suffixes: Integers, longer_counts: Integers, start: int, counts: Integers) -> None:
     for i in range(len(suffixes)):
@@ -203,6 +203,7 @@ def _count_contexts(suffixes: Integers, longer_counts: Integers, start: int, cou
             counts[suffixes[i] - start] += 1
 
 
+@borrowing
 @kernel
 def _tally_events(words: Integers, events: Array, counts: Integers, frequencies: Integers) -> None:
     """Count the n-grams of each count, after clearing those whose last word is never predicted."""
@@ -211,11 +212,13 @@ def _tally_events(words: Integers, events: Array, counts: Integers, frequencies:
         frequencies[min(counts[i], len(frequencies) - 1)] += 1
 
 
+@borrowing
 @inline
 def _taken(discount: Discount, count: int) -> float:
     return min(discount.taken[min(count, len(discount.taken) - 1)], count)
 
 
+@borrowing
 @kernel
 def _discount(
     bounds: Integers,

@@ -24,7 +24,7 @@ _HEAD_BYTES = 8192
 
 
 def is_arpa_name(path: PathLike) -> bool:
-    return plain_suffix(path) == ".arpa"
+    return plain_suffix(path) == ".arpa" or os.fspath(path) == "-"
 
 
 def load(path: PathLike, encoding: str, dialect: Dialect) -> tuple[Lexicon, Tables, Reading]:

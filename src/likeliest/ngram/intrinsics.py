@@ -11,35 +11,14 @@ import numpy as np
 from llvmlite import ir
 from numba import typeof, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from likeliest import _jit
-from likeliest._jit import Function
+from likeliest._jit import borrowing, intrinsic, kernel
 
 WIDTH = 16
 
 _BOUND_SIZE = 256
 _BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _BYTES = ir.VectorType(_BYTE, WIDTH)
-
-
-def kernel(function: Function) -> Function:
-    """A kernel that allocates nothing, and so need not count references to its many arrays."""
-    return _borrowing(_jit.kernel(function))
-
-
-def inline(function: Function) -> Function:
-    """Likewise, a helper that only kernels call."""
-    return _borrowing(_jit.inline(function))
-
-
-def _borrowing(dispatcher: Function) -> Function:
-    getattr(dispatcher, "targetoptions", {})["_nrt"] = False
-    return dispatcher
-
-
-def _instruction(define: Callable[..., Any]) -> Callable[..., Any]:
-    return cast(Callable[..., Any], intrinsic(define))
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, pointee: Any) -> Any:
@@ -61,7 +40,7 @@ def _as_bits(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(WIDTH)), _LONG)
 
 
-@_instruction
+@intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start bringing an element into the cache."""
 
@@ -74,7 +53,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.int64), generate
 
 
-@_instruction
+@intrinsic
 def either(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
     """A choice between numbers that costs no branch, for a condition that cannot be predicted."""
 
@@ -87,7 +66,7 @@ def either(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
     return number(types.boolean, number, number), generate
 
 
-@_instruction
+@intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The place of the lowest bit that is set, or 64."""
 
@@ -97,7 +76,7 @@ def lowest_bit(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@_instruction
+@intrinsic
 def equal_bits(_: Any, array: Any, index: Any, value: Any) -> Any:
     """A bit for each of the next `WIDTH` 32-bit elements, set where it equals the value."""
 
@@ -109,7 +88,7 @@ def equal_bits(_: Any, array: Any, index: Any, value: Any) -> Any:
     return types.int64(array, types.int64, types.int64), generate
 
 
-@_instruction
+@intrinsic
 def space_bits(_: Any, text: Any, index: Any) -> Any:
     """A bit for each of the next `WIDTH` bytes, set where it is ASCII white space: 9 to 13, or 32."""
 
@@ -122,7 +101,7 @@ def space_bits(_: Any, text: Any, index: Any) -> Any:
     return types.int64(text, types.int64), generate
 
 
-@_instruction
+@intrinsic
 def leading_bytes(_: Any, text: Any, index: Any, count: Any) -> Any:
     """The next `count` bytes, at most `WIDTH`, then zeros, as two 64-bit numbers."""
     pair = types.UniTuple(types.uint64, 2)
@@ -136,7 +115,7 @@ def leading_bytes(_: Any, text: Any, index: Any, count: Any) -> Any:
     return pair(text, types.int64, types.int64), generate
 
 
-@_instruction
+@intrinsic
 def copy_bytes(_: Any, source: Any, index: Any, target: Any, place: Any) -> Any:
     """Copy `WIDTH` bytes."""
 
@@ -147,7 +126,7 @@ def copy_bytes(_: Any, source: Any, index: Any, target: Any, place: Any) -> Any:
     return types.void(source, types.int64, target, types.int64), generate
 
 
-@_instruction
+@intrinsic
 def on_stack(_: Any, size: Any, dtype: Any) -> Any:
     """An array of a constant size that lasts until the kernel returns."""
     if not isinstance(size, types.IntegerLiteral):
@@ -155,8 +134,14 @@ def on_stack(_: Any, size: Any, dtype: Any) -> Any:
     array_type = types.Array(dtype.dtype, 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        element, array = context.get_data_type(array_type.dtype), context.make_array(array_type)(context, builder)
-        data, width = cgutils.alloca_once(builder, element, size.literal_value), context.get_abi_sizeof(element)
+        element, array = (
+            context.get_data_type(array_type.dtype),
+            context.make_array(array_type)(context, builder),
+        )
+        data, width = (
+            cgutils.alloca_once(builder, element, size.literal_value),
+            context.get_abi_sizeof(element),
+        )
         shape, strides = [_LONG(size.literal_value)], [_LONG(width)]
         context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=width, meminfo=None)
         return array._getvalue()
@@ -164,7 +149,7 @@ def on_stack(_: Any, size: Any, dtype: Any) -> Any:
     return array_type(size, dtype), generate
 
 
-@_instruction
+@intrinsic
 def recall(_: Any, address: Any, kind: Any) -> Any:
     """Inside a kernel that `bound` calls, the value that was bound."""
 
@@ -175,7 +160,7 @@ def recall(_: Any, address: Any, kind: Any) -> Any:
     return kind.instance_type(types.int64, kind), generate
 
 
-@_instruction
+@intrinsic
 def _put(_: Any, room: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         native = values[1].type
@@ -185,13 +170,14 @@ def _put(_: Any, room: Any, value: Any) -> Any:
     return types.void(room, value), generate
 
 
+@borrowing
 @kernel
 def _remember(room: Any, value: Any) -> None:
     _put(room, value)
 
 
 def bound(function: Callable[..., Any], value: Any, *examples: Any) -> Callable[..., Any]:
-    """A kernel `function(address, kind, ...)` as a function of its other arguments, which are like `examples`.
+    """A kernel `function(address, kind, ...)` as a function of its other arguments, typed like `examples`.
 
     Passing nine arrays takes longer than scoring a short sentence, so `value` is converted once, for the
     kernel to `recall`. The types of the other arguments are not checked either.

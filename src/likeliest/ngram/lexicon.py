@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from likeliest._arrays import Array, Integers, frozen
+from likeliest._jit import borrowing, inline, kernel
 from likeliest.errors import InputError
 from likeliest.ngram import limits
-from likeliest.ngram.intrinsics import WIDTH, inline, kernel, leading_bytes, lowest_bit, space_bits
-
-# Compiled by likeliest._jit, whose cache watches the files that name it.
+from likeliest.ngram.intrinsics import WIDTH, leading_bytes, lowest_bit, space_bits
 
 BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
 BREAK = -1
@@ -90,11 +89,13 @@ def _interned(text: bytes, most_words: int, least_slots: int) -> tuple[Integers,
     return tokens[:count], table._replace(offsets=table.offsets[: words + 1])
 
 
+@borrowing
 @inline
 def is_space(byte: int) -> bool:
     return byte == 32 or 9 <= byte <= 13
 
 
+@borrowing
 @inline
 def word_end(text: bytes, position: int) -> int:
     while space_bits(text, position) == 0:
@@ -103,6 +104,7 @@ def word_end(text: bytes, position: int) -> int:
     return end
 
 
+@borrowing
 @inline
 def _hash(text: bytes, start: int, end: int) -> int:
     state = np.uint64(0)
@@ -114,6 +116,7 @@ def _hash(text: bytes, start: int, end: int) -> int:
     return np.int64(state >> np.uint64(32))  # type: ignore[return-value]
 
 
+@borrowing
 @inline
 def _spells(table: WordTable, word: int, text: bytes, start: int, end: int) -> bool:
     place = table.offsets[word]
@@ -128,6 +131,7 @@ def _spells(table: WordTable, word: int, text: bytes, start: int, end: int) -> b
     return True
 
 
+@borrowing
 @inline
 def slot_of(table: WordTable, text: bytes, start: int, end: int) -> int:
     """The slot that holds the id of the word `text[start:end]`, or else the empty one where it belongs."""
@@ -138,6 +142,7 @@ def slot_of(table: WordTable, text: bytes, start: int, end: int) -> int:
     return slot
 
 
+@borrowing
 @kernel
 def encode_text(table: WordTable, text: bytes, missing: int, tokens: Integers) -> int:
     count = start = 0
@@ -154,6 +159,7 @@ def encode_text(table: WordTable, text: bytes, missing: int, tokens: Integers) -
     return count
 
 
+@borrowing
 @kernel
 def _intern(table: WordTable, text: bytes, most_words: int, tokens: Integers) -> tuple[int, int]:
     count = words = start = table.offsets[0] = 0

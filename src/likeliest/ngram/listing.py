@@ -8,15 +8,14 @@ import numpy as np
 from likeliest import _progress
 from likeliest._arrays import Array, Integers
 from likeliest._files import PathLike, writing
+from likeliest._jit import borrowing, inline, kernel
 from likeliest._parallel import parallel_map
 from likeliest.ngram.counting import Counted
-from likeliest.ngram.intrinsics import WIDTH, copy_bytes, inline, kernel
+from likeliest.ngram.intrinsics import WIDTH, copy_bytes
 from likeliest.ngram.lexicon import BREAK, LINE_FEED, Lexicon, WordTable
 from likeliest.ngram.numerals import NUMBER_BYTES, put_digits, put_log
 from likeliest.ngram.tables import ABSENT, Tables
 from likeliest.ngram.trie import ROOT, Trie
-
-# Compiled by likeliest._jit, whose cache watches the files that name it.
 
 _TAB, _SPACE = 9, 32
 _WORDS_AT_ONCE = 2**17
@@ -106,6 +105,7 @@ def _room(lexicon: Lexicon, rows: Rows) -> Array:
     return np.empty(size + 2 * NUMBER_BYTES * len(rows.nodes) + WIDTH, np.uint8)
 
 
+@borrowing
 @kernel
 def _spelt_size(table: WordTable, words: Integers) -> int:
     size = 0
@@ -114,6 +114,7 @@ def _spelt_size(table: WordTable, words: Integers) -> int:
     return size
 
 
+@borrowing
 @kernel
 def _walk(trie: Trie, path: Integers, depth: int, shortest: int, rows: Rows) -> tuple[int, int]:
     """Go on, depth first, from the node `path[depth]` until the rows are full. Depth 0 is the end."""
@@ -136,6 +137,7 @@ def _walk(trie: Trie, path: Integers, depth: int, shortest: int, rows: Rows) -> 
     return count, depth
 
 
+@borrowing
 @inline
 def _put_words(table: WordTable, rows: Rows, row: int, text: Array, place: int) -> int:
     """Each word with a space after it."""
@@ -150,6 +152,7 @@ def _put_words(table: WordTable, rows: Rows, row: int, text: Array, place: int) 
     return place
 
 
+@borrowing
 @kernel
 def _put_entries(
     tables: Tables, contexts: Array, table: WordTable, rows: Rows, digits: int, text: Array
@@ -166,6 +169,7 @@ def _put_entries(
     return place
 
 
+@borrowing
 @kernel
 def _put_counts(counts: Integers, table: WordTable, rows: Rows, text: Array) -> int:
     place = 0

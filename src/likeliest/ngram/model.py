@@ -71,10 +71,10 @@ class NgramModel(Scorer):
     ) -> "NgramModel":
         """From a path, a list of `Path`s, or any iterable of strings or of lists of tokens.
 
-        `smoothing` is one of `methods.METHODS`, interpolated where it can be, and `amount` is its discount or
-        delta. `prune` gives, for each order, the count up to which n-grams are left out; the last holds for
-        higher orders, and a single number for all but unigrams. `vocabulary` is a list of words, or the number
-        of commonest words to keep. `characters` makes each character of a string a token.
+        `smoothing` is one of `methods.METHODS`, interpolated where it can be, and `amount` is its discount
+        or delta. `prune` gives, for each order, the count up to which n-grams are left out; the last holds
+        for higher orders, and a single number for all but unigrams. `vocabulary` is a list of words, or the
+        number of commonest words to keep. `characters` makes each character of a string a token.
         """
         recipe = recipe_for(order, smoothing, interpolate, amount, prune)
         reading, rarest = Reading(bool(lowercase), bool(characters)), recipe.rules[0].least_count
@@ -106,7 +106,7 @@ class NgramModel(Scorer):
         return tuple(map(self.reading.token, self.lexicon.words))
 
     def __contains__(self, word: Token) -> bool:
-        return self._id(word) != self.unknown_word
+        return bool(self._id(word) != self.unknown_word)
 
     @property
     def open_vocabulary(self) -> bool:
@@ -121,12 +121,17 @@ class NgramModel(Scorer):
 
     def ngrams(self, order: int) -> Iterator[tuple[tuple[Token, ...], float, float]]:
         """Each n-gram of one order, with its log10 probability and back-off weight."""
-        order, absent = whole_number(order, "the order", 1, self.order), ROOT if self.open_vocabulary else self.unknown_word + 1
+        order, absent = (
+            whole_number(order, "the order", 1, self.order),
+            ROOT if self.open_vocabulary else self.unknown_word + 1,
+        )
         for rows in rows_of(self.tables.trie, order, order):
             nodes, words = rows.where(rows.nodes != absent)
             ngrams = (tuple(self.vocabulary[word] for word in row) for row in words.tolist())
             weights = self.tables.backoffs[nodes] if order < self.order else np.zeros(len(nodes))
-            yield from zip(ngrams, self.tables.log_probabilities[nodes].tolist(), weights.tolist(), strict=True)
+            yield from zip(
+                ngrams, self.tables.log_probabilities[nodes].tolist(), weights.tolist(), strict=True
+            )
 
     def score_stream(self, stream: Integers) -> Scores:
         return score_stream(self.tables, stream)
@@ -143,7 +148,13 @@ class NgramModel(Scorer):
     @cached_property
     def _score_line(self) -> Callable[[bool, bool, bytes], float]:
         lexicon = self.lexicon
-        return bound(score_line, LineScorer(self.tables, lexicon.table, lexicon.begin, lexicon.end, lexicon.unknown), True, True, b"")
+        return bound(
+            score_line,
+            LineScorer(self.tables, lexicon.table, lexicon.begin, lexicon.end, lexicon.unknown),
+            True,
+            True,
+            b"",
+        )
 
     @cached_property
     def begin_state(self) -> int:
@@ -191,7 +202,9 @@ class NgramModel(Scorer):
         words = best_first(scores, len(scores) if count is None else whole_number(count, "the count", 0) or 1)
         if count is not None:
             words = words[scores[words] > -np.inf][:count]
-        return list(zip(map(self.vocabulary.__getitem__, words.tolist()), powers(scores[words]).tolist(), strict=True))
+        return list(
+            zip(map(self.vocabulary.__getitem__, words.tolist()), powers(scores[words]).tolist(), strict=True)
+        )
 
     def sample(
         self, count: int = 1, *, seed: int | None = None, context: Sentence = (), max_words: int = 1000
@@ -203,7 +216,9 @@ class NgramModel(Scorer):
         self, count: int, *, seed: int | None = None, context: Sentence = (), max_words: int = 1000
     ) -> Iterator[list[Token]]:
         """`sample`, one sentence at a time."""
-        sampler = Sampler(self.lexicon, self.tables, self._step, None if seed is None else whole_number(seed, "the seed", 0))
+        sampler = Sampler(
+            self.lexicon, self.tables, self._step, None if seed is None else whole_number(seed, "the seed", 0)
+        )
         state, most = self.state_after(context), whole_number(max_words, "max_words", 0)
         for _ in range(whole_number(count, "the count", 0)):
             yield [self.vocabulary[word] for word in sampler.sentence(state, most)]

@@ -3,9 +3,7 @@
 import numpy as np
 
 from likeliest._arrays import Array
-from likeliest.ngram.intrinsics import inline
-
-# Compiled by likeliest._jit, whose cache watches the files that name it.
+from likeliest._jit import borrowing, inline
 
 NUMBER_BYTES = 64
 """No number is written longer, its separator included."""
@@ -17,6 +15,7 @@ _MINUS, _PLUS, _POINT, _ZERO, _E, _I, _N, _F = b"-+.0einf"
 _LOWER = 32
 
 
+@borrowing
 @inline
 def _digits(text: bytes, place: int, value: float) -> tuple[float, int]:
     while _ZERO <= text[place] <= _ZERO + 9:
@@ -24,11 +23,13 @@ def _digits(text: bytes, place: int, value: float) -> tuple[float, int]:
     return value, place
 
 
+@borrowing
 @inline
 def _sign(text: bytes, place: int) -> tuple[int, int]:
     return -1 if text[place] == _MINUS else 1, place + (text[place] == _MINUS or text[place] == _PLUS)
 
 
+@borrowing
 @inline
 def read_log(text: bytes, place: int) -> tuple[float, int]:
     """The number that starts here (NaN if none does), and the place after it."""
@@ -53,6 +54,7 @@ def read_log(text: bytes, place: int) -> tuple[float, int]:
     return value + 0.0 if value < _BEYOND else np.nan, place
 
 
+@borrowing
 @inline
 def put_digits(number: int, decimals: int, text: Array, place: int) -> int:
     """Write `number / 10^decimals`, which is not negative, and give the place after it."""
@@ -67,6 +69,7 @@ def put_digits(number: int, decimals: int, text: Array, place: int) -> int:
     return end
 
 
+@borrowing
 @inline
 def put_log(value: float, most_digits: int, text: Array, place: int) -> int:
     """Write a float32 with seven digits, or with up to `most_digits` if it takes more to read it back."""

@@ -56,7 +56,11 @@ class Sampler:
     """
 
     def __init__(
-        self, lexicon: Lexicon, tables: Tables, advance: Callable[[int, int], tuple[float, int]], seed: int | None
+        self,
+        lexicon: Lexicon,
+        tables: Tables,
+        advance: Callable[[int, int], tuple[float, int]],
+        seed: int | None,
     ) -> None:
         self._tables, self._advance, self._end = tables, advance, lexicon.end
         self._barred, self._random = never_predicted(lexicon, tables), Random(seed).random
@@ -78,7 +82,10 @@ class Sampler:
         contexts = _contexts(self._tables, state)
         tables = [self._sums(nodes.start, nodes.stop) for nodes, _ in contexts]
         weights = powers(np.array([weight for _, weight in contexts])).tolist()
-        masses = [0, *accumulate(weight * sums[-1] for weight, (_, sums) in zip(weights, tables, strict=True))]
+        masses = [
+            0,
+            *accumulate(weight * sums[-1] for weight, (_, sums) in zip(weights, tables, strict=True)),
+        ]
         for _ in range(_TRIES if 0 < masses[-1] < np.inf else 0):
             level = self._drawn(masses)
             word = tables[level][0][self._drawn(tables[level][1])]

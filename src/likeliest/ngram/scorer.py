@@ -16,7 +16,17 @@ from likeliest.corpus.text import split_tokens
 from likeliest.errors import InputError, LikeliestWarning
 from likeliest.ngram.lexicon import BEGIN, BREAK, END, PADDING, Lexicon
 from likeliest.ngram.scoring import Scores, SentenceScores, by_sentence
-from likeliest.ngram.text import Marks, Reading, Sentence, Text, Token, batches, padded_blocks, size_of, stream_of
+from likeliest.ngram.text import (
+    Marks,
+    Reading,
+    Sentence,
+    Text,
+    Token,
+    batches,
+    padded_blocks,
+    size_of,
+    stream_of,
+)
 
 Result = TypeVar("Result")
 
@@ -61,13 +71,17 @@ class Scorer(ABC):
         """`score` for each sentence, on all cores."""
         return self.sentence_scores(sentences, bos, eos).log10_probabilities
 
-    def sentence_scores(self, sentences: Iterable[Sentence], bos: bool = True, eos: bool = True) -> SentenceScores:
+    def sentence_scores(
+        self, sentences: Iterable[Sentence], bos: bool = True, eos: bool = True
+    ) -> SentenceScores:
         """Like `score_many`, with each sentence's number of tokens and OOVs, and its perplexity."""
         return self.score_blocks(map(self.reading.padded_batch, batches(sentences)), self.marks(bos, eos))
 
     def score_blocks(self, blocks: Iterable[bytes], marks: Marks) -> SentenceScores:
         """The same for padded text."""
-        parts = list(over_pieces(lambda text: self._totals(text, marks), blocks)) or [self._totals(PADDING, marks)]
+        parts = list(over_pieces(lambda text: self._totals(text, marks), blocks)) or [
+            self._totals(PADDING, marks)
+        ]
         return parts[0] if len(parts) == 1 else SentenceScores(*map(np.concatenate, zip(*parts, strict=True)))
 
     def token_scores(self, sentence: Sentence, bos: bool = True, eos: bool = True) -> list[TokenScore]:

@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from likeliest._arrays import Floats, Integers
-from likeliest.ngram.intrinsics import either, kernel, on_stack, prefetch, recall
+from likeliest._jit import borrowing, kernel
+from likeliest.ngram.intrinsics import either, on_stack, prefetch, recall
 from likeliest.ngram.lexicon import BREAK, Lexicon, WordTable, encode_text
 from likeliest.ngram.tables import Tables
 from likeliest.ngram.text import add_marks
 from likeliest.ngram.trie import ROOT, find_children
-
-# Compiled by likeliest._jit, whose cache watches the files that name it.
 
 SHORT_LINE = 4000
 """The bytes up to which `score_line` has room for a line on the stack."""
@@ -63,6 +62,7 @@ def by_sentence(stream: Integers, log_probabilities: Floats, lexicon: Lexicon) -
     return totals
 
 
+@borrowing
 @kernel
 def _score(tables: Tables, stream: Integers, size: int, work: _Work, scores: Scores) -> None:
     best, places, contexts, found, words = work
@@ -79,7 +79,7 @@ def _score(tables: Tables, stream: Integers, size: int, work: _Work, scores: Sco
             i, node = places[j], found[j]
             hit = node != ROOT
             prefetch(tables.log_probabilities, node)
-            # A hit forgets the weights of shorter contexts, and need not wait for its own to come from memory.
+            # A hit forgets the weights of shorter contexts, and does not fetch its own.
             weight = tables.backoffs[either(hit, ROOT, contexts[j])]
             scores.log_probabilities[i] = either(hit, 0.0, scores.log_probabilities[i] + weight)
             best[i], scores.lengths[i] = max(node, best[i]), either(hit, order, scores.lengths[i])
@@ -89,6 +89,7 @@ def _score(tables: Tables, stream: Integers, size: int, work: _Work, scores: Sco
         scores.log_probabilities[i] += tables.log_probabilities[best[i]]
 
 
+@borrowing
 @kernel
 def _add_up(stream: Integers, scores: Floats, begin: int, unknown: int, totals: SentenceScores) -> None:
     """<s> is only ever a context: it is neither scored nor counted."""
@@ -114,12 +115,15 @@ class LineScorer(NamedTuple):
     unknown: int
 
 
+@borrowing
 @kernel
 def score_line(address: int, kind: type[LineScorer], bos: bool, eos: bool, text: bytes) -> float:
     """The whole way from a short padded line to its score, in one `bound` call."""
     tables, table, begin, end, unknown = recall(address, kind)
     words, stream, nodes = on_stack(_ROOM, np.int32), on_stack(_ROOM, np.int32), tables.suffixes.dtype
-    work = _Work(on_stack(_ROOM, nodes), on_stack(_ROOM, nodes), on_stack(_ROOM, nodes), on_stack(_ROOM, nodes), words)
+    work = _Work(
+        on_stack(_ROOM, nodes), on_stack(_ROOM, nodes), on_stack(_ROOM, nodes), on_stack(_ROOM, nodes), words
+    )
     scores = Scores(on_stack(_ROOM, np.float64), on_stack(_ROOM, np.uint8))
     count = encode_text(table, text, unknown, words)
     size = add_marks(words, count, begin if bos else BREAK, end if eos else BREAK, np.bool_(True), stream)  # type: ignore[arg-type]

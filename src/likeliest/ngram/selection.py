@@ -5,12 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from likeliest._arrays import Array
+from likeliest._jit import borrowing, kernel
 from likeliest._parallel import parallel_map
-from likeliest.ngram.intrinsics import kernel
 from likeliest.ngram.tables import Tables
 from likeliest.ngram.trie import shortened, trie_of
-
-# Compiled by likeliest._jit, whose cache watches the files that name it.
 
 
 def protect_contexts(tables: Tables, worth: Array) -> None:
@@ -22,6 +20,7 @@ def protect_contexts(tables: Tables, worth: Array) -> None:
     _protect(tables.frozen(), worth, as_context)
 
 
+@borrowing
 @kernel
 def _protect(tables: Tables, worth: Array, as_context: Array) -> None:
     first_child = tables.trie.first_child

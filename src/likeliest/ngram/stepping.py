@@ -16,13 +16,13 @@ for pruned and foreign models too. A score may be -inf. `step` does not check it
 
 import numpy as np
 
-from likeliest.ngram.intrinsics import inline, kernel, recall
+from likeliest._jit import borrowing, inline, kernel
+from likeliest.ngram.intrinsics import recall
 from likeliest.ngram.tables import Tables
 from likeliest.ngram.trie import ROOT, child_of
 
-# Compiled by likeliest._jit, whose cache watches the files that name it.
 
-
+@borrowing
 @inline
 def _matters(tables: Tables, node: int) -> bool:
     first_child = tables.trie.first_child
@@ -31,6 +31,7 @@ def _matters(tables: Tables, node: int) -> bool:
     return bool(first_child[node] < first_child[node + 1] or tables.backoffs[node] != 0)
 
 
+@borrowing
 @kernel
 def step(tables: Tables, state: int, word: int) -> tuple[float, int]:
     """log10 p(word | state) as a float64, and the next state as an int64."""
@@ -48,6 +49,7 @@ def step(tables: Tables, state: int, word: int) -> tuple[float, int]:
     return score, node  # type: ignore[return-value]
 
 
+@borrowing
 @kernel
 def bound_step(address: int, kind: type[Tables], state: int, word: int) -> tuple[float, int]:
     """`step` for calls from Python."""

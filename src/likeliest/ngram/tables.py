@@ -6,10 +6,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from likeliest._arrays import Array, Floats, Integers, frozen
-from likeliest.ngram.intrinsics import inline, kernel, prefetch
+from likeliest._jit import borrowing, inline, kernel
+from likeliest.ngram.intrinsics import prefetch
 from likeliest.ngram.trie import ROOT, Trie, child_of, find_children, over_runs
-
-# Compiled by likeliest._jit, whose cache watches the files that name it.
 
 Result = TypeVar("Result")
 
@@ -113,6 +112,7 @@ def _parents(trie: Trie, contexts: slice) -> Integers:
     return parents[:-1]
 
 
+@borrowing
 @kernel
 def _number_parents(first_child: Integers, parents: Integers) -> None:
     # Two flat loops, because the branch that ends a short inner loop cannot be predicted.
@@ -124,6 +124,7 @@ def _number_parents(first_child: Integers, parents: Integers) -> None:
         parents[i] = parent
 
 
+@borrowing
 @kernel
 def _link_further(trie: Trie, first: int, contexts: Integers, suffixes: Integers) -> None:
     for i in range(len(contexts)):
@@ -133,6 +134,7 @@ def _link_further(trie: Trie, first: int, contexts: Integers, suffixes: Integers
             suffixes[first + i] = child_of(trie, context, trie.words[first + i])
 
 
+@borrowing
 @inline
 def _skipped_backoffs(tables: Tables, context: int, suffix: int) -> float:
     """The weights of the context's suffixes that are longer than the context of `suffix`."""
@@ -143,6 +145,7 @@ def _skipped_backoffs(tables: Tables, context: int, suffix: int) -> float:
     return total
 
 
+@borrowing
 @kernel
 def _lower_scores(tables: Tables, lower_start: int, first: int, parents: Integers, scores: Floats) -> None:
     start = tables.trie.first_child[first]

@@ -14,13 +14,11 @@ import numpy as np
 
 from likeliest._arrays import Integers
 from likeliest._files import PathLike, files_in
+from likeliest._jit import borrowing, kernel
 from likeliest._kinds import ARPA, kind_of
 from likeliest.corpus.text import WHITE_SPACE, Block, read_blocks
 from likeliest.errors import InputError, quoted
-from likeliest.ngram.intrinsics import kernel
 from likeliest.ngram.lexicon import BREAK, PADDING
-
-# Compiled by likeliest._jit, whose cache watches the files that name it.
 
 Token: TypeAlias = str | int
 Sentence: TypeAlias = str | Iterable[Token]
@@ -31,6 +29,7 @@ _PICTURES = {ord(space): 0x2400 + ord(space) for space in WHITE_SPACE}
 _SPACES = {picture: space for space, picture in _PICTURES.items()}
 _SPACE = " ".translate(_PICTURES)
 _GAP = re.compile(r"[ \t\r\f\v]+")
+_JSON_OBJECT = re.compile(r'\s*\{\s*"[^"\n]*"\s*:.*\}[ \t]*\n')
 _BATCH = 2048
 _PREAMBLE = b"# likeliest reads text as: "
 
@@ -66,8 +65,6 @@ class Reading(NamedTuple):
 
     def padded_batch(self, sentences: Sequence[Sentence]) -> bytes:
         """Padded text with a line for each sentence."""
-        if not sentences or not isinstance(sentences[0], str):
-            return encoded("".join(map(self._line, sentences)))
         try:
             lines = "\n".join([*sentences, ""])  # type: ignore[list-item]
         except TypeError:
@@ -129,10 +126,15 @@ def encoded(lines: str) -> bytes:
 
 
 def file_blocks(path: PathLike, encoding: str, size: int = 2**20) -> Iterator[Block]:
-    """The blocks of a text file, which must not be a model."""
+    """The blocks of a text file, which must be neither a model nor JSON."""
     for block in read_blocks(path, encoding, size):
-        if block.first_line == 1 and kind_of(block.text[:8192].encode(errors="replace")) == ARPA:
+        kind = kind_of(block.text[:8192].encode(errors="replace")) if block.first_line == 1 else None
+        if kind == ARPA:
             raise InputError(f"this is {ARPA}, not text", "give a file with a sentence on each line", path)
+        if kind and _JSON_OBJECT.match(block.text):
+            raise InputError(
+                "this is JSON Lines, not text", "name the field that has the text with --field", path
+            )
         yield block
 
 
@@ -145,7 +147,14 @@ def paths_of(text: Text) -> list[str] | None:
         return files_in(text)
     if isinstance(text, list | tuple) and text and all(isinstance(item, os.PathLike) for item in text):
         return files_in(text)
+    if isinstance(text, list | tuple) and text and all(map(_names_file, text)):
+        cause = f"{quoted(text[0])} names a file, but a string in a list is a sentence"
+        raise InputError(cause, "give the files as pathlib.Path objects")
     return None
+
+
+def _names_file(item: object) -> bool:
+    return isinstance(item, str) and bool(re.search(r"[./\\]\w", item)) and os.path.isfile(item)  # noqa: PTH113
 
 
 def size_of(text: Text) -> int | None:
@@ -195,6 +204,7 @@ def stream_of(tokens: Integers, marks: Marks) -> Integers:
     return stream[: add_marks(tokens, len(tokens), *marks, stream)]
 
 
+@borrowing
 @kernel
 def add_marks(tokens: Integers, count: int, begin: int, end: int, keep_blank: bool, stream: Integers) -> int:
     size, previous = 0, BREAK

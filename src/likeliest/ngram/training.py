@@ -7,12 +7,23 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from likeliest._arrays import Integers
+from likeliest._files import PathLike
 from likeliest.corpus.text import split_tokens
 from likeliest.errors import InputError
 from likeliest.ngram.counting import Counted, commonest, count_corpus, read_corpus
 from likeliest.ngram.lexicon import Lexicon
 from likeliest.ngram.methods import whole_number
-from likeliest.ngram.text import Marks, Reading, Text, Token, batches, padded_blocks, paths_of, size_of
+from likeliest.ngram.text import (
+    Marks,
+    Reading,
+    Text,
+    Token,
+    batches,
+    file_blocks,
+    padded_blocks,
+    paths_of,
+    size_of,
+)
 from likeliest.vocabulary import as_sequence
 
 Limit: TypeAlias = int | Iterable[Token] | None
@@ -43,6 +54,16 @@ def chosen_words(
     if not isinstance(vocabulary, Iterable):
         return commonest(words, counts, whole_number(vocabulary, "the vocabulary's size", 1), least_count)
     return split_tokens(reading.joined(as_sequence(vocabulary, "words")))
+
+
+def read_word_list(path: PathLike, encoding: str) -> list[str]:
+    """The first token of each line, so that a list with counts or pronunciations serves too."""
+    lines = [split_tokens(line) for block in file_blocks(path, encoding) for line in block.lines()]
+    if len(listed := [tokens for tokens in lines if tokens]) == 1 and len(listed[0]) > 2:
+        raise InputError("all the words are on one line", "put each on a line of its own", path)
+    if not listed:
+        raise InputError("there are no words in this vocabulary", "put each on a line of its own", path)
+    return [tokens[0] for tokens in listed]
 
 
 def require_sentences(counted: Counted, text: Text | None = None) -> None:

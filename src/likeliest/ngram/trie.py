@@ -12,10 +12,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from likeliest._arrays import Integers, frozen
+from likeliest._jit import borrowing, inline, kernel
 from likeliest._parallel import parallel_map
-from likeliest.ngram.intrinsics import WIDTH, either, equal_bits, inline, kernel, lowest_bit, on_stack, prefetch
-
-# Compiled by likeliest._jit, whose cache watches the files that name it.
+from likeliest.ngram.intrinsics import WIDTH, either, equal_bits, lowest_bit, on_stack, prefetch
 
 Result = TypeVar("Result")
 
@@ -136,6 +135,7 @@ def _indexed(words: list[Integers], first_child: Integers, starts: Integers, low
     return trie
 
 
+@borrowing
 @inline
 def _slot(trie: Trie, low: int, high: int, word: int) -> int:
     """The slot of a word among the children `low` to `high`. The last of their slots only marks the end."""
@@ -143,6 +143,7 @@ def _slot(trie: Trie, low: int, high: int, word: int) -> int:
     return first + ((word * trie.word_scale * ((high >> 2) - first - 1)) >> 32)
 
 
+@borrowing
 @kernel
 def _index(trie: Trie, first: int, last: int, directory: Integers) -> None:
     for context in range(first, last):
@@ -157,17 +158,20 @@ def _index(trie: Trie, first: int, last: int, directory: Integers) -> None:
             directory[slot - 1] = min(directory[slot - 1], directory[slot])
 
 
+@borrowing
 @inline
 def _span(trie: Trie, context: int) -> tuple[int, int]:
     return np.int64(trie.first_child[context]), np.int64(trie.first_child[context + 1])  # type: ignore[return-value]
 
 
+@borrowing
 @inline
 def _narrowed(trie: Trie, low: int, high: int, slot: int) -> tuple[int, int]:
     """The children that a slot covers. Whatever the directory holds, they are among the given ones."""
     return min(max(low, trie.directory[slot]), high), min(high, trie.directory[slot + 1])
 
 
+@borrowing
 @inline
 def _search(trie: Trie, low: int, high: int, word: int) -> int:
     while high - low > WIDTH:
@@ -178,6 +182,7 @@ def _search(trie: Trie, low: int, high: int, word: int) -> int:
     return either(node < high, node, ROOT)  # type: ignore[no-any-return]
 
 
+@borrowing
 @inline
 def child_of(trie: Trie, context: int, word: int) -> int:
     """The node that extends a context (a node below the top order) by a word, or else `ROOT`."""
@@ -187,9 +192,10 @@ def child_of(trie: Trie, context: int, word: int) -> int:
     return _search(trie, low, high, word)
 
 
+@borrowing
 @kernel
 def find_children(trie: Trie, contexts: Integers, words: Integers, count: int, found: Integers) -> None:
-    """`child_of` for the first `count` pairs, in stages, so that cache misses overlap and branches are few."""
+    """`child_of` for the first `count` pairs, in stages that overlap cache misses and need few branches."""
     lows, highs = on_stack(_IN_FLIGHT, np.int64), on_stack(_IN_FLIGHT, np.int64)
     wide, slots = on_stack(_IN_FLIGHT, np.uint32), on_stack(_IN_FLIGHT, found.dtype)
     for first in range(0, count, _IN_FLIGHT):

@@ -1,0 +1,99 @@
+"""Options and inputs that several `lm` commands share."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from likeliest._files import files_in
+from likeliest.cli.options import encoding_option, together
+from likeliest.corpus.text import WHITE_SPACE, read_lines
+from likeliest.errors import InputError, quoted
+from likeliest.ngram import limits
+
+if TYPE_CHECKING:
+    from likeliest.ngram import NgramModel
+
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+order_option = click.option(
+    "--order", type=click.IntRange(1, limits.ORDER), default=3, help="The length of the longest n-grams."
+)
+field_option = click.option("--field", help="The input is JSON Lines, with the text in this field (or a.b).")
+reading_options = together(
+    click.option("--lowercase", is_flag=True, help="Fold case, now and whenever the model scores text."),
+    click.option("--characters", is_flag=True, help="Make each character a token."),
+    field_option,
+    encoding_option,
+)
+
+
+class Numbers(click.ParamType):  # type: ignore[type-arg]
+    """Numbers with commas between them."""
+
+    name = "n,n,..."
+
+    def __init__(self, number: click.ParamType) -> None:  # type: ignore[type-arg]
+        self.number = number
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> list[Any]:
+        return [self.number.convert(part, param, ctx) for part in value.replace(",", " ").split() or [value]]
+
+
+def load(model: str, *others: str) -> "NgramModel":
+    """`others` are the command's other inputs."""
+    from likeliest.ngram import NgramModel
+
+    if model == "-" and "-" in others:
+        raise click.UsageError("the model and the text cannot both come from standard input")
+    return NgramModel.load(model)
+
+
+def text_of(files: Iterable[str], field: str | None, encoding: str) -> Any:
+    """The files as the library takes them."""
+    paths = files_in(files)
+    return [Path(path) for path in paths] if field is None else _sentences(paths, field, encoding)
+
+
+def _sentences(paths: list[str], field: str, encoding: str) -> Iterator[Any]:
+    for path in paths:
+        for number, line in read_lines(path, encoding):
+            try:
+                yield from sentences_in(record_in(line), field) if line.strip(WHITE_SPACE) else ()
+            except InputError as error:
+                raise error.at(path, number) from None
+
+
+def record_in(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        record = None
+    if not isinstance(record, dict):
+        raise InputError(f"{quoted(line)} is not a JSON object", "--field needs one on each line")
+    return record
+
+
+def sentences_in(record: dict[str, Any], field: str) -> list[Any]:
+    """Each line of a text that is not blank, or else one list of tokens, or else one empty sentence."""
+    value: Any = record
+    for key in [field] if field in record else field.split("."):
+        if not isinstance(value, dict) or key not in value:
+            raise InputError(f"there is no field {quoted(field)}", f"this line has {quoted(list(record))}")
+        value = value[key]
+    if isinstance(value, str):
+        lines = _mended(value).replace("\r", "\n").split("\n")
+        return [line for line in lines if line.strip(WHITE_SPACE)] or [""]
+    if isinstance(value, list) and all(type(token) in (str, int) and token != "" for token in value):
+        return [[_mended(token) if isinstance(token, str) else token for token in value]]
+    raise InputError(
+        f"the field {quoted(field)} holds {quoted(json.dumps(value))}", "it needs text or tokens"
+    )
+
+
+def _mended(text: str) -> str:
+    """JSON can spell half a character, and text that was cut to a length often ends in one."""
+    return text if text.isascii() else _HALF_CHARACTER.sub("\N{REPLACEMENT CHARACTER}", text)

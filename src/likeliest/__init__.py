@@ -7,6 +7,7 @@ from likeliest.errors import InputError, LikeliestError, LikeliestWarning, NoPat
 
 # Models load NumPy and Numba, so each is imported when it is first named.
 _HOMES = {
+    "Grammar": "grammar",
     "HMM": "hmm",
     "HMMClassifier": "hmm",
     "Lattice": "lattice",

@@ -7,7 +7,7 @@ import click
 
 from likeliest.cli.running import Program
 
-_GROUPS = ("hmm", "tag", "lm", "lattice")
+_GROUPS = ("hmm", "tag", "lm", "lattice", "grammar", "sat")
 
 
 class _Groups(Program, click.Group):

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from likeliest._arrays import Floats, Integers, frozen
+from likeliest._parallel import over_batch
 from likeliest.hmm.layout import Chain, Scores, chain_of, dense_scores, emission_scores, log
 from likeliest.hmm.logspace import Direction, direction_of, log_sweep
 from likeliest.hmm.nbest import ranked_paths
@@ -103,6 +104,16 @@ class Inference:
 
     def posterior_paths(self, steps: Steps) -> Paths:
         """The possible paths with the most expected correct states. Weights are log likelihoods."""
+
+        def decode(first: int, last: int) -> Paths:
+            offsets = steps.offsets[first : last + 1]
+            return self._posterior_paths(Steps(steps.rows[offsets[0] : offsets[-1]], offsets - offsets[0]))
+
+        # Tables are filled a run of sequences at a time, so that they need not all be held at once.
+        parts = over_batch(decode, steps.offsets, self._sweeps.cost + 30 * len(self.start))
+        return Paths(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _posterior_paths(self, steps: Steps) -> Paths:
         totals, table = self.posteriors(steps)
         table[~(table > 0)] = -np.inf
         each_its_own = steps_of(np.arange(len(table)), steps.offsets)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from likeliest._arrays import Floats, Integers, frozen
-from likeliest._jit import borrowing, inline, kernel
+from likeliest._jit import inline, kernel
 from likeliest.hmm.layout import NO_TABLE, Scores, log
 from likeliest.hmm.windows import windows
 
@@ -42,7 +42,6 @@ def log_sweep(
     return float(np.logaddexp.reduce(values + direction.last))
 
 
-@borrowing
 @kernel
 def _log_sweep(
     direction: Direction,
@@ -72,7 +71,6 @@ def _log_sweep(
             arriving[j] = peak + math.log(sums[j]) if trusted else _log_sum(direction, values, live, count, j)
 
 
-@borrowing
 @inline
 def _add_scores(
     scores: Scores, row: int, arriving: Floats, values: Floats, live: Integers
@@ -90,7 +88,6 @@ def _add_scores(
     return count, peak
 
 
-@borrowing
 @inline
 def _log_sum(direction: Direction, values: Floats, live: Integers, count: int, j: int) -> float:
     """The weight that arrives at state j, scaled by its own greatest term."""

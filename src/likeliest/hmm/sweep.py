@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from likeliest._arrays import Floats
-from likeliest._jit import borrowing, inline, kernel
+from likeliest._jit import inline, kernel
 from likeliest._lanes import any_lane, fill, load, store, sum_lanes, sum_product
 from likeliest.hmm.layout import Chain, Scores, block_count, block_in, slots
 from likeliest.hmm.observations import Steps
@@ -36,7 +36,6 @@ class Pass(NamedTuple):
     table: Floats
 
 
-@borrowing
 @kernel
 def advance(
     sweep: Pass,
@@ -103,7 +102,6 @@ def advance(
     return scale
 
 
-@borrowing
 @inline
 def _ending(sweep: Pass, values: Floats, half: int, now: int, count: int) -> Any:
     width = sweep.chain.width
@@ -114,7 +112,6 @@ def _ending(sweep: Pass, values: Floats, half: int, now: int, count: int) -> Any
     return sum_lanes(total)
 
 
-@borrowing
 @inline
 def _rescale(values: Floats, first: int, last: int, floor: float) -> int:
     """Lift the greatest value to the top. Returns the power of two, or -1 if one is still under the floor."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from likeliest._arrays import Floats, Integers, aligned_zeros
-from likeliest._jit import borrowing, inline, kernel
+from likeliest._jit import inline, kernel
 from likeliest._lanes import any_lane, fill, load, max_sum, store, where
 from likeliest.hmm.layout import NO_TABLE, Chain, Scores, block_count, block_in, slots
 from likeliest.hmm.observations import Steps
@@ -48,7 +48,6 @@ def best_paths(chain: Chain, scores: Scores, steps: Steps, table: Floats = NO_TA
     return paths
 
 
-@borrowing
 @kernel
 def _viterbi(
     chain: Chain,
@@ -102,7 +101,6 @@ def _viterbi(
     return used
 
 
-@borrowing
 @inline
 def _best_arrival(
     chain: Chain, scores: Scores, values: Floats, old: int, before: int, count: int, block: int
@@ -119,13 +117,11 @@ def _best_arrival(
     return best, origin
 
 
-@borrowing
 @inline
 def _state_at(scores: Scores, now: int, place: int, width: tuple[int, ...]) -> int:
     return block_in(scores, now + place // len(width), width) * len(width) + place % len(width)
 
 
-@borrowing
 @inline
 def _best_ending(
     chain: Chain, scores: Scores, values: Floats, half: int, now: int, count: int
@@ -138,7 +134,6 @@ def _best_ending(
     return best, best_place
 
 
-@borrowing
 @inline
 def _trace_back(
     scores: Scores,

@@ -96,7 +96,9 @@ class Hypergraph:
         # Nodes with no derivation have an outside weight too, so no edge is left out for its tails.
         usable = {node: [edge for edge in edges if edge.weight] for node, edges in self.incoming.items()}
         for nodes in reversed(_components(usable)):
-            values, links, exits = {node: outside[node] for node in nodes}, [], []
+            values = {node: outside[node] for node in nodes}
+            links: list[tuple[Hashable, Hashable, Fraction]] = []
+            exits: list[tuple[Hashable, Hashable, Fraction]] = []
             for edge in (edge for node in nodes for edge in usable[node]):
                 for place, tail in enumerate(edge.tails):
                     weight = _without(edge, place, inside)

@@ -81,7 +81,7 @@ def parse_entries(text: bytes, order: int, table: WordTable) -> tuple[Entries, i
     count, lines, fault, place = _parse(text, table, room)
     if fault != _FINE:
         raise _error(fault, text, place, order).at(None, lines + 1)
-    return Entries(room.words[:, :count], *(column[:count].copy() for column in room[1:])), lines
+    return Entries(*(column[..., :count] for column in room)), lines
 
 
 def _error(fault: int, text: bytes, place: int, order: int) -> InputError:

@@ -31,9 +31,9 @@ class Groups(NamedTuple):
 
 def grouped(keys: Integers, size: int) -> Groups:
     """The places at which each key from 0 to `size - 1` stands. Negative keys are left out."""
-    offsets = np.zeros(size + 2, np.int64)
+    offsets = np.zeros(size + 2, index_type(len(keys)))
     _tally(keys, offsets[2:])
-    items = np.empty(offsets.cumsum(out=offsets)[-1], index_type(len(keys)))
+    items = np.empty(offsets.cumsum(dtype=offsets.dtype, out=offsets)[-1], offsets.dtype)
     _scatter(keys, offsets[1:], items)
     return Groups(offsets[:-1], items)
 
@@ -50,12 +50,12 @@ def split(trie: Trie, groups: Groups, words: Integers) -> tuple[Trie, Groups]:
         keys, bits = np.zeros(len(items) + 1, np.int64), max(len(items) - 1, 0).bit_length()
         _make_keys(offsets, items, words, bits, keys)
         keys[:-1].sort()
-        found = _Found(np.empty(len(keys), np.int32), np.empty_like(keys), np.empty_like(items))
+        found = _Found(np.empty(len(keys), np.int32), np.empty(len(keys), items.dtype), np.empty_like(items))
         nodes, kept = _read_keys(keys, bits, items, found)
         return found.words[1 : nodes + 1], found.ends[1 : nodes + 1], found.items[:kept], keys[offsets[1:]]
 
     # Room that is never written takes no memory.
-    last_words, offsets = np.empty(len(groups.items), np.int32), np.zeros(len(groups.items) + 1, np.int64)
+    last_words, offsets = np.empty(len(groups.items), np.int32), np.zeros(len(groups.items) + 1, groups.items.dtype)
     bounds = np.zeros(len(groups.offsets), index_type(len(groups.items)))
     nodes = kept = parents = 0
     for new_words, ends, items, child_ends in over_runs(split_run, groups.offsets):
@@ -121,9 +121,10 @@ def _new_parents(trie: Trie, moved: Integers, order: int, merged: Trie) -> Integ
 @borrowing
 @kernel
 def _tally(keys: Integers, counts: Integers) -> None:
-    for key in keys:
-        if key >= 0:
-            counts[key] += 1
+    for i in range(len(keys)):
+        prefetch(counts, keys[min(i + _AHEAD, len(keys) - 1)])
+        if keys[i] >= 0:
+            counts[keys[i]] += 1
 
 
 @borrowing
@@ -131,6 +132,8 @@ def _tally(keys: Integers, counts: Integers) -> None:
 def _scatter(keys: Integers, places: Integers, items: Integers) -> None:
     for i in range(len(keys)):
         key = keys[i]
+        prefetch(places, keys[min(i + 2 * _AHEAD, len(keys) - 1)])
+        prefetch(items, places[max(keys[min(i + _AHEAD, len(keys) - 1)], 0)])
         if key >= 0:
             items[places[key]] = i
             places[key] += 1

@@ -77,8 +77,7 @@ def count_corpus(corpus: Corpus, lexicon: Lexicon, ids: Integers, marks: Marks, 
     counts = [np.zeros(1, index_type(len(stream)))]
     with _progress.task("Counting", order) as advance:
         for trie, groups in levels(stream, stream, len(lexicon), order):  # noqa: B007
-            counts.append(np.empty(len(groups.offsets) - 1, counts[0].dtype))
-            np.subtract(groups.offsets[1:], groups.offsets[:-1], out=counts[-1], casting="unsafe")
+            counts.append(groups.sizes())
             advance(1)
     del stream, groups
     return Counted(lexicon, trie, frozen(np.concatenate(counts)))

@@ -12,8 +12,8 @@ from likeliest._arrays import Array
 from likeliest._jit import borrowing, inline, kernel
 from likeliest.corpus.text import split_tokens
 from likeliest.errors import InputError, quoted
-from likeliest.ngram.intrinsics import WIDTH
-from likeliest.ngram.lexicon import EMPTY, LINE_FEED, PADDING, WordTable, is_space, slot_of, word_end
+from likeliest.ngram.intrinsics import WIDTH, at
+from likeliest.ngram.lexicon import EMPTY, LINE_FEED, PADDING, WordTable, is_space, look_up, word_end
 from likeliest.ngram.numerals import read_log
 
 _BLOCK_BYTES = 2**20
@@ -99,7 +99,7 @@ def _error(fault: int, text: bytes, place: int, order: int) -> InputError:
 @borrowing
 @inline
 def _next_field(text: bytes, place: int) -> int:
-    while text[place] != LINE_FEED and is_space(text[place]):
+    while at(text, place) != LINE_FEED and is_space(at(text, place)):
         place += 1
     return place
 
@@ -109,26 +109,30 @@ def _next_field(text: bytes, place: int) -> int:
 def _parse_line(text: bytes, place: int, table: WordTable, entries: Entries, row: int) -> tuple[int, int]:
     """The fault and its place, or `_FINE` and the end of the line."""
     value, end = read_log(text, place)
-    if np.isnan(value) or not is_space(text[end]):
+    if np.isnan(value) or not is_space(at(text, end)):
         return _BAD_NUMBER, place
     if value > _ROUNDING:
         return _ABOVE_ONE, place
     entries.log_probabilities[row], entries.backoffs[row] = value, np.nan
     for i in range(len(entries.words)):
-        place = _next_field(text, end)
-        if text[place] == LINE_FEED:
-            return _TOO_FEW, place
-        end = word_end(text, place)
-        entries.words[i, row] = table.slots[slot_of(table, text, place, end)]
+        if at(text, end) == LINE_FEED:
+            return _TOO_FEW, end
+        place, end = end + 1, word_end(text, end + 1)
+        if place == end:  # More than one separator is rare.
+            place = _next_field(text, place)
+            if at(text, place) == LINE_FEED:
+                return _TOO_FEW, place
+            end = word_end(text, place)
+        entries.words[i, row] = look_up(table, text, place, end)[0]
         if entries.words[i, row] == EMPTY:
             return _NO_SUCH_WORD, place
     place = _next_field(text, end)
-    if text[place] != LINE_FEED:
+    if at(text, place) != LINE_FEED:
         entries.backoffs[row], end = read_log(text, place)
-        if np.isnan(entries.backoffs[row]) or not is_space(text[end]):
+        if np.isnan(entries.backoffs[row]) or not is_space(at(text, end)):
             return _BAD_NUMBER, place
         place = _next_field(text, end)
-    return _FINE if text[place] == LINE_FEED else _TOO_MANY, place
+    return _FINE if at(text, place) == LINE_FEED else _TOO_MANY, place
 
 
 @borrowing
@@ -137,7 +141,7 @@ def _parse(text: bytes, table: WordTable, entries: Entries) -> tuple[int, int, i
     count = lines = place = 0
     while place < len(text) - WIDTH:
         place = _next_field(text, place)
-        if text[place] != LINE_FEED:
+        if at(text, place) != LINE_FEED:
             fault, place = _parse_line(text, place, table, entries, count)
             if fault != _FINE:
                 return count, lines, fault, place

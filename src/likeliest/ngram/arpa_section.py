@@ -29,7 +29,9 @@ class _Block(NamedTuple):
 class Section:
     """The trie holds the lower orders. With `weights`, a context that has NaN there counts as missing."""
 
-    def __init__(self, order: int, lexicon: Lexicon, trie: Trie, weights: Floats | None, declared: int) -> None:
+    def __init__(
+        self, order: int, lexicon: Lexicon, trie: Trie, weights: Floats | None, declared: int
+    ) -> None:
         self.order, self.lexicon, self.trie, self.weights = order, lexicon, trie, weights
         self.declared, self.size = declared, 0
         kinds = key_type(trie), np.int32, np.float32, np.float32
@@ -54,7 +56,10 @@ class Section:
             entries, line_count = parse_entries(text, self.order, self.lexicon.table)
         except InputError as error:
             return error
-        nodes, lost = entries.words[0].astype(self.trie.first_child.dtype) + 1, np.zeros(len(entries.lines), bool)
+        nodes, lost = (
+            entries.words[0].astype(self.trie.first_child.dtype) + 1,
+            np.zeros(len(entries.lines), bool),
+        )
         for words in entries.words[1:-1]:
             find_children(self.trie, nodes, words, len(nodes), nodes)
             lost |= nodes == ROOT
@@ -73,7 +78,9 @@ class Section:
                 room[:start], self._columns[number] = self._columns[number][:start], room
             self._columns[number][start : self.size] = values
         lines = entries.lines + np.int64(first_line)
-        self._lines.append(range(first_line, first_line + len(lines)) if len(lines) == block.line_count else lines)
+        self._lines.append(
+            range(first_line, first_line + len(lines)) if len(lines) == block.line_count else lines
+        )
         if (lost := block.parents == _ORPHAN).any():
             self._orphans.append(Entries(*(column[..., lost] for column in entries._replace(lines=lines))))
 
@@ -92,7 +99,11 @@ class Section:
         if len(groups.items) > len(groups.offsets) - 1 or self.order == 1:
             self._refuse_duplicates(groups)
         del self._columns[0]
-        return self.trie, self._arranged(self._columns.pop(0), groups), self._arranged(self._columns.pop(), groups)
+        return (
+            self.trie,
+            self._arranged(self._columns.pop(0), groups),
+            self._arranged(self._columns.pop(), groups),
+        )
 
     def _refuse_duplicates(self, groups: Groups) -> None:
         if (repeated := groups.sizes() > 1).any():

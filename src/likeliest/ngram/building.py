@@ -55,7 +55,10 @@ def split(trie: Trie, groups: Groups, words: Integers) -> tuple[Trie, Groups]:
         return found.words[1 : nodes + 1], found.ends[1 : nodes + 1], found.items[:kept], keys[offsets[1:]]
 
     # Room that is never written takes no memory.
-    last_words, offsets = np.empty(len(groups.items), np.int32), np.zeros(len(groups.items) + 1, groups.items.dtype)
+    last_words, offsets = (
+        np.empty(len(groups.items), np.int32),
+        np.zeros(len(groups.items) + 1, groups.items.dtype),
+    )
     bounds = np.zeros(len(groups.offsets), index_type(len(groups.items)))
     nodes = kept = parents = 0
     for new_words, ends, items, child_ends in over_runs(split_run, groups.offsets):

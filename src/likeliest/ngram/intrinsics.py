@@ -36,6 +36,10 @@ def _repeated(builder: Any, value: Any, vector: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_INT, WIDTH)(None))
 
 
+def _between(builder: Any, data: Any, low: int, high: int) -> Any:
+    return builder.icmp_unsigned("<=", builder.sub(data, _BYTES([low] * WIDTH)), _BYTES([high - low] * WIDTH))
+
+
 def _as_bits(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(WIDTH)), _LONG)
 
@@ -94,11 +98,32 @@ def space_bits(_: Any, text: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = _load(context, builder, signature, values, _BYTES)
-        control = builder.icmp_unsigned("<", builder.sub(data, _BYTES([9] * WIDTH)), _BYTES([5] * WIDTH))
-        space = builder.icmp_unsigned("==", data, _BYTES([32] * WIDTH))
-        return _as_bits(builder, builder.or_(control, space))
+        return _as_bits(builder, builder.or_(_between(builder, data, 9, 13), _between(builder, data, 32, 32)))
 
     return types.int64(text, types.int64), generate
+
+
+@intrinsic
+def digit_bits(_: Any, text: Any, index: Any) -> Any:
+    """A bit for each of the next `WIDTH` bytes, set where it is a decimal digit."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _as_bits(
+            builder, _between(builder, _load(context, builder, signature, values, _BYTES), 48, 57)
+        )
+
+    return types.int64(text, types.int64), generate
+
+
+@intrinsic
+def at(_: Any, array: Any, index: Any) -> Any:
+    """`array[index]` as an int64, without the test for a negative index that Numba would add."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        element = _load(context, builder, signature, values, context.get_data_type(array.dtype))
+        return context.cast(builder, element, array.dtype, types.int64)
+
+    return types.int64(array, types.int64), generate
 
 
 @intrinsic

@@ -13,7 +13,7 @@ from likeliest._arrays import Array, Integers, frozen
 from likeliest._jit import borrowing, inline, kernel
 from likeliest.errors import InputError
 from likeliest.ngram import limits
-from likeliest.ngram.intrinsics import WIDTH, leading_bytes, lowest_bit, space_bits
+from likeliest.ngram.intrinsics import WIDTH, at, leading_bytes, lowest_bit, space_bits
 
 BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
 BREAK = -1
@@ -108,38 +108,40 @@ def word_end(text: bytes, position: int) -> int:
 @inline
 def _hash(text: bytes, start: int, end: int) -> int:
     state = np.uint64(0)
-    while start < end:
+    while True:
         low, high = leading_bytes(text, start, min(end - start, WIDTH))
         state = (state ^ low) * np.uint64(0x9E3779B97F4A7C15) + high * np.uint64(0xC2B2AE3D27D4EB4F)
         state = (state ^ (state >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
         start += WIDTH
-    return np.int64(state >> np.uint64(32))  # type: ignore[return-value]
+        if start >= end:
+            return np.int64(state >> np.uint64(32))  # type: ignore[return-value]
 
 
 @borrowing
 @inline
 def _spells(table: WordTable, word: int, text: bytes, start: int, end: int) -> bool:
-    place = table.offsets[word]
-    if table.offsets[word + 1] - place != end - start + 1:
-        return False
-    while start < end:
+    place = at(table.offsets, word)
+    same = at(table.offsets, word + 1) - place == end - start + 1
+    while True:
         count = min(end - start, WIDTH)
         ours, theirs = leading_bytes(table.spellings, place, count), leading_bytes(text, start, count)
-        if (ours[0] ^ theirs[0]) | (ours[1] ^ theirs[1]):
-            return False
+        same &= (ours[0] ^ theirs[0]) | (ours[1] ^ theirs[1]) == 0
         start, place = start + WIDTH, place + WIDTH
-    return True
+        if start >= end or not same:
+            return bool(same)
 
 
 @borrowing
 @inline
-def slot_of(table: WordTable, text: bytes, start: int, end: int) -> int:
-    """The slot that holds the id of the word `text[start:end]`, or else the empty one where it belongs."""
-    last = len(table.slots) - 1
-    slot = _hash(text, start, end) & last
-    while table.slots[slot] != EMPTY and not _spells(table, table.slots[slot], text, start, end):
-        slot = (slot + 1) & last
-    return slot
+def look_up(table: WordTable, text: bytes, start: int, end: int) -> tuple[int, int]:
+    """The id of the word `text[start:end]` and its slot, or else `EMPTY` and the slot where it belongs."""
+    slot = _hash(text, start, end)
+    while True:
+        slot &= len(table.slots) - 1
+        word = at(table.slots, slot)
+        if word == EMPTY or _spells(table, word, text, start, end):
+            return word, slot
+        slot += 1
 
 
 @borrowing
@@ -149,10 +151,10 @@ def encode_text(table: WordTable, text: bytes, missing: int, tokens: Integers) -
     while start < len(text) - WIDTH:
         end = word_end(text, start)
         if end > start:
-            word = table.slots[slot_of(table, text, start, end)]
+            word, _ = look_up(table, text, start, end)
             tokens[count] = missing if word == EMPTY else word
             count += 1
-        if text[end] == LINE_FEED:
+        if at(text, end) == LINE_FEED:
             tokens[count] = BREAK
             count += 1
         start = end + 1
@@ -166,18 +168,17 @@ def _intern(table: WordTable, text: bytes, most_words: int, tokens: Integers) ->
     while start < len(text) - WIDTH and words <= most_words:
         end = word_end(text, start)
         if end > start:
-            slot = slot_of(table, text, start, end)
-            if table.slots[slot] == EMPTY:
+            word, slot = look_up(table, text, start, end)
+            if word == EMPTY:
                 place = table.offsets[words]
                 for i in range(end - start):
                     table.spellings[place + i] = text[start + i]
                 table.spellings[place + end - start] = LINE_FEED
                 table.offsets[words + 1] = place + end - start + 1
-                table.slots[slot] = words
-                words += 1
-            tokens[count] = table.slots[slot]
+                table.slots[slot], word, words = words, words, words + 1
+            tokens[count] = word
             count += 1
-        if text[end] == LINE_FEED:
+        if at(text, end) == LINE_FEED:
             tokens[count] = BREAK
             count += 1
         start = end + 1

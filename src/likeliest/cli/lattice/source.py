@@ -1,0 +1,126 @@
+"""The options that say which lattices a command works on, and the loop that does so on all cores."""
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from likeliest.cli.options import FILE, encoding_option, files_argument, together
+from likeliest.cli.output import Failures, print_json
+from likeliest.errors import InputError, LikeliestError, NoPathError, quoted
+from likeliest.lattice.results import FORMATS, FRAME_SHIFT, OBJECTIVES, TIME_LIMIT
+
+if TYPE_CHECKING:
+    from likeliest.lattice import Lattice
+    from likeliest.lattice.formats.reading import Entry
+    from likeliest.ngram import NgramModel
+
+Result = TypeVar("Result")
+Record = dict[str, Any]
+
+reading_options = together(
+    files_argument,
+    click.option(
+        "--format", type=click.Choice(FORMATS), help="The lattices' format, if it is not recognised."
+    ),
+    click.option(
+        "--symbols", type=FILE, help="The words of Kaldi's or OpenFst's numbers, such as words.txt."
+    ),
+    click.option(
+        "--non-word", "non_words", multiple=True, help="A further token to drop, such as '[noise]'."
+    ),
+    click.option(
+        "--frame-shift", default=FRAME_SHIFT, help="Seconds a frame, in Kaldi's and Sphinx's lattices."
+    ),
+    encoding_option,
+    click.option("--lm", type=FILE, help="An n-gram model whose scores replace the language scores."),
+)
+source_options = together(
+    reading_options,
+    click.option(
+        "--acoustic-scale", type=float, help="Multiplies acoustic scores.  [default: the file's, or 1]"
+    ),
+    click.option("--lm-scale", type=float, help="Multiplies language scores.  [default: the file's, or 1]"),
+    click.option(
+        "--word-penalty", type=float, help="A cost for each word, in nats.  [default: the file's, or 0]"
+    ),
+)
+search_options = together(
+    click.option(
+        "--objective",
+        type=click.Choice(OBJECTIVES),
+        default="path",
+        help="The best path, the sentence whose paths weigh most, or the fewest expected word errors.",
+    ),
+    click.option(
+        "--time-limit", type=click.FloatRange(0), default=TIME_LIMIT, help="Seconds for each sentence search."
+    ),
+)
+
+
+class Source:
+    """The lattices that `source_options` name."""
+
+    def __init__(self, files: tuple[str, ...], lm: str | None, **options: Any) -> None:
+        from likeliest.lattice.formats.reading import Settings
+
+        self.files, self._lm = files, lm
+        self.inputs = [*files, *filter(None, [lm, options["symbols"]])]
+        self.settings = Settings.of(**options)
+
+    @cached_property
+    def model(self) -> "NgramModel | None":
+        if self._lm is None:
+            return None
+        from likeliest.ngram import NgramModel
+
+        return NgramModel.load(self._lm, self.settings.encoding)
+
+    def attempts(
+        self, work: Callable[["Lattice"], Result], rescored: bool = True
+    ) -> Iterator[tuple["Entry", str, Result | LikeliestError]]:
+        """Each lattice's place in its file, its id, and the result of the work or why there is none."""
+        from likeliest._parallel import parallel_map
+        from likeliest.lattice import Lattice
+        from likeliest.lattice.formats.reading import entries
+
+        model = self.model if rescored else None
+
+        def attempt(entry: "Entry") -> tuple["Entry", str, Result | LikeliestError]:
+            name = entry.name
+            try:
+                lattice = Lattice.from_entry(entry, self.settings)
+                name = lattice.id or name
+                return entry, name, work(lattice if model is None else lattice.rescore(model))
+            except NoPathError as error:
+                return entry, name, InputError(f"{quoted(name)} has no answer: {error}")
+            except LikeliestError as error:
+                return entry, name, error
+
+        return parallel_map(attempt, entries(self.files, self.settings))
+
+    def results(self, work: Callable[["Lattice"], Result], rescored: bool = True) -> Iterator[Result]:
+        """For commands whose one result needs every lattice: the first failure ends them."""
+        for entry, _, result in self.attempts(work, rescored):
+            if isinstance(result, LikeliestError):
+                raise result.at(entry.path, entry.line) if isinstance(result, InputError) else result
+            yield result
+
+    def print(
+        self, work: Callable[["Lattice"], list[Record]], as_text: Callable[[str, Record], str], as_json: bool
+    ) -> None:
+        """Print the records of each lattice, keeping the place of one that has none."""
+        from likeliest.evaluate.word_errors import transcript_id
+
+        with Failures(as_json) as failures:
+            for entry, name, records in self.attempts(work):
+                if isinstance(records, LikeliestError):
+                    failures.add(records, entry.path, entry.line, id=name)
+                elif as_json:
+                    for record in records:
+                        print_json({"id": name, **record})
+                else:
+                    token = transcript_id(name)
+                    sys.stdout.writelines(as_text(token, record) + "\n" for record in records)

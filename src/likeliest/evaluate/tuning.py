@@ -1,0 +1,95 @@
+"""Chooses a lattice's scales and word penalty for the fewest word errors, on ever finer grids."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
+
+from likeliest import _progress
+from likeliest._parallel import parallel_map
+from likeliest.errors import InputError, NoPathError
+from likeliest.evaluate.word_errors import Transcripts, WordErrors, reference_of
+from likeliest.lattice import Lattice, Scales
+from likeliest.lattice.results import TIME_LIMIT, check_objective
+
+if TYPE_CHECKING:
+    from likeliest.ngram import NgramModel
+
+
+class Tuned(NamedTuple):
+    scales: Scales
+    errors: WordErrors
+
+
+class _Grid(NamedTuple):
+    """Steps from the best scales so far. The best path depends only on ratios, and so not on sharpness."""
+
+    acoustic_octaves: Sequence[float] = (0,)
+    penalty_steps: Sequence[float] = (0,)
+    sharpness_octaves: Sequence[float] = (0,)
+
+    def around(self, centre: Scales) -> Iterator[Scales]:
+        """Nearest first, so that a tie moves the least."""
+        for acoustic, penalty, sharpness in sorted(product(*self), key=lambda steps: sum(map(abs, steps))):
+            moved = (
+                centre.acoustic_scale * 2**acoustic,
+                centre.lm_scale,
+                centre.word_penalty + penalty * centre.lm_scale,
+            )
+            yield Scales(*(float(f"{value * 2**sharpness:.3g}") for value in moved))
+
+
+_START = Scales(0.1, 1.0, 0.0)
+_FOR_PATHS = (
+    _Grid(range(-5, 8), (-8, -4, -2, 0, 2, 4, 8)),
+    _Grid((-2 / 3, -1 / 3, 0, 1 / 3, 2 / 3), (-2, -1, 0, 1, 2)),
+    _Grid((-1 / 6, 0, 1 / 6), (-0.5, 0, 0.5)),
+)
+_FOR_SUMS = (_Grid(sharpness_octaves=(-1, -0.5, 0, 0.5, 1)), _Grid((-1 / 3, 0, 1 / 3), (-1, 0, 1)))
+
+
+def tune(
+    lattices: Iterable[Lattice],
+    references: Transcripts,
+    lm: "NgramModel | None" = None,
+    objective: str = "path",
+    time_limit: float | None = TIME_LIMIT,
+) -> Tuned:
+    """Lattices find their references by id. With a model, they are rescored first."""
+    check_objective(objective)
+    pairs = [(lattice, reference_of(lattice.id, references)) for lattice in lattices]
+    if not pairs:
+        raise InputError("there are no lattices to tune on")
+    rounds = [(grid, "path") for grid in _FOR_PATHS] + [
+        (grid, objective) for grid in _FOR_SUMS if objective != "path"
+    ]
+    best = Tuned(_START, WordErrors())
+    for grid, goal in rounds:
+        candidates = list(grid.around(best.scales))
+        totals = _errors(pairs, lm, candidates, goal, time_limit)
+        best = min(map(Tuned, candidates, totals), key=lambda tuned: tuned.errors.errors)
+    return best
+
+
+def _errors(
+    pairs: list[tuple[Lattice, Sequence[str]]],
+    lm: "NgramModel | None",
+    candidates: list[Scales],
+    objective: str,
+    time_limit: float | None,
+) -> list[WordErrors]:
+    """Rescored lattices are many times larger, so each is made again in every round, and not kept."""
+
+    def score(pair: tuple[Lattice, Sequence[str]]) -> list[WordErrors]:
+        lattice = pair[0] if lm is None else pair[0].rescore(lm)
+        try:
+            found = [lattice.scaled(*scales).decode(objective, time_limit).words for scales in candidates]
+        except NoPathError:
+            found = [[] for _ in candidates]
+        return [WordErrors.of(pair[1], words) for words in found]
+
+    totals = [WordErrors()] * len(candidates)
+    with _progress.task("Tuning", len(pairs)) as advance:
+        for errors in parallel_map(score, pairs):
+            totals = [total + more for total, more in zip(totals, errors, strict=True)]
+            advance(1)
+    return totals

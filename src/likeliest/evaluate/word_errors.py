@@ -1,0 +1,114 @@
+"""Word error rate: the edit distance between words and their references, and files of transcripts."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, astuple, dataclass
+from operator import add
+
+from rapidfuzz.distance import Levenshtein
+
+from likeliest._files import PathLike
+from likeliest.corpus.text import read_lines, split_tokens
+from likeliest.errors import InputError, LikeliestWarning, quoted
+from likeliest.vocabulary import as_sequence
+
+Transcripts = Mapping[str, Sequence[str]]
+
+_BRACKETED = re.compile(r"\((.+)\)")
+
+
+@dataclass(frozen=True)
+class WordErrors:
+    """Counts from an alignment with the fewest errors. `words` are those of the references.
+
+    >>> errors = WordErrors.of("the cat sat down".split(), "a cat sat".split())
+    >>> errors.substitutions, errors.deletions, errors.rate
+    (1, 1, 0.5)
+    """
+
+    substitutions: int = 0
+    deletions: int = 0
+    insertions: int = 0
+    words: int = 0
+    sentences: int = 0
+    wrong_sentences: int = 0
+
+    @classmethod
+    def of(cls, reference: Iterable[str], hypothesis: Iterable[str]) -> "WordErrors":
+        true = as_sequence(reference, "words")
+        edits = Counter(
+            edit[0] for edit in Levenshtein.editops(true, as_sequence(hypothesis, "words")).as_list()
+        )
+        return cls(edits["replace"], edits["delete"], edits["insert"], len(true), 1, bool(edits) + 0)
+
+    def __add__(self, other: "WordErrors") -> "WordErrors":
+        return WordErrors(*map(add, astuple(self), astuple(other)))
+
+    @property
+    def errors(self) -> int:
+        return self.substitutions + self.deletions + self.insertions
+
+    @property
+    def rate(self) -> float:
+        """Errors over reference words. It can pass 1, and is infinite for errors against no words."""
+        return self.errors / self.words if self.words else float("inf") if self.errors else 0.0
+
+    def as_dict(self) -> dict[str, float]:
+        return {"word_error_rate": self.rate, "errors": self.errors, **asdict(self)}
+
+
+def word_errors(references: Transcripts, hypotheses: Transcripts, subset: bool = False) -> WordErrors:
+    """The total over utterances, matched by id. With `subset`, references may lack a hypothesis."""
+    pairs = [(reference_of(name, references), words) for name, words in hypotheses.items()]
+    if not subset and (missing := references.keys() - set(map(transcript_id, hypotheses))):
+        cause = f"{len(missing):,} of the references, such as {quoted(min(missing))}, have no hypothesis"
+        raise InputError(cause, "add them, or leave them out of the rate with --subset")
+    _warn_of_case(
+        {word for true, _ in pairs for word in true}, {word for _, found in pairs for word in found}
+    )
+    return sum((WordErrors.of(*pair) for pair in pairs), WordErrors())
+
+
+def _warn_of_case(true: Collection[str], found: Collection[str]) -> None:
+    folded = set(map(str.lower, true)).intersection(map(str.lower, found))
+    if 2 * len(set(true).intersection(found)) < len(folded):
+        warnings.warn(
+            "the references and the hypotheses differ in case, which counts as errors", LikeliestWarning, 3
+        )
+
+
+def transcript_id(name: str | None) -> str:
+    """An id as a line of transcript holds it: one token."""
+    return "_".join(split_tokens(name or ""))
+
+
+def reference_of(name: str | None, references: Transcripts) -> Sequence[str]:
+    for key in (name or "", transcript_id(name)):
+        if key in references:
+            return references[key]
+    raise InputError(
+        f"there is no reference for {quoted(name)}", "start each line of the references with its id"
+    )
+
+
+def read_transcripts(path: PathLike, encoding: str = "utf-8") -> dict[str, list[str]]:
+    """Lines of `id word ...` as in Kaldi or, if every line ends so, of `word ... (id)` as in sclite."""
+    lines = [
+        (number, tokens) for number, line in read_lines(path, encoding) if (tokens := split_tokens(line))
+    ]
+    if not lines:
+        raise InputError(
+            "the file holds no transcripts", "give a line of `id word ...` for each utterance", path
+        )
+    id_is_last = all(_BRACKETED.fullmatch(tokens[-1]) for _, tokens in lines)
+    transcripts: dict[str, list[str]] = {}
+    for number, tokens in lines:
+        name, words = (tokens[-1][1:-1], tokens[:-1]) if id_is_last else (tokens[0], tokens[1:])
+        if name in transcripts:
+            raise InputError(
+                f"the id {quoted(name)} is used twice", "start each line with its own id", path, number
+            )
+        transcripts[name] = words
+    return transcripts

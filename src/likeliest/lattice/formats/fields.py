@@ -1,0 +1,218 @@
+"""Splits text into fields in compiled code, and reads columns of them as numbers or words."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from likeliest._arrays import Array, Floats, Integers
+from likeliest._jit import inline, kernel
+from likeliest.corpus.text import Block
+from likeliest.errors import InputError, quoted
+
+_LINE_FEED, _SPACE, _QUOTE, _HASH, _PLUS, _MINUS, _POINT, _ZERO, _EQUALS, _BACKSLASH, _E = b'\n "#+-.0=\\e'
+_POWERS_OF_TEN = np.array([float(10**n) for n in range(23)])
+
+
+class Spans(NamedTuple):
+    """Stretches `data[start:end]` of the UTF-8 bytes of some lines."""
+
+    data: Array
+    first_line: int
+    start: Integers
+    end: Integers
+
+    def take(self, chosen: Array | slice) -> "Spans":
+        return Spans(self.data, self.first_line, self.start[chosen], self.end[chosen])
+
+    def text(self, index: int) -> str:
+        return self.data[self.start[index] : self.end[index]].tobytes().decode()
+
+    def error(self, index: int, cause: str, cure: str | None = None) -> InputError:
+        """`{}` in the cause stands for the span's text."""
+        line = self.first_line + int(np.count_nonzero(self.data[: self.start[index]] == _LINE_FEED))
+        return InputError(cause.replace("{}", quoted(self.text(index)), 1), cure, line=line)
+
+    def require(self, holds: Array, cause: str, cure: str | None = None) -> None:
+        if not holds.all():
+            raise self.error(int(holds.argmin()), cause, cure)
+
+    def numbers(self) -> Floats:
+        """Infinities are numbers here, and NaN is not."""
+        values = np.empty(len(self.start))
+        _read_numbers(self.data, self.start, self.end, values)
+        for index in np.flatnonzero(np.isnan(values)).tolist():
+            try:
+                values[index] = number(self.text(index))
+            except InputError as error:
+                raise self.error(index, error.cause, error.cure) from None
+        return values
+
+    def whole_numbers(self, what: str) -> Integers:
+        values = np.empty(len(self.start))
+        _read_numbers(self.data, self.start, self.end, values)
+        self.require((values >= 0) & (values < 2**53) & (values == np.floor(values)), f"{{}} is not {what}")
+        return values.astype(np.int64)
+
+    def words(self, spell: Callable[[str], str] = str) -> tuple[Integers, list[str]]:
+        """A number for each span, the same for the same text, and the text of each number."""
+        labels, firsts = np.empty(len(self.start), np.int32), np.empty(len(self.start), np.int64)
+        table = np.full(2 << len(self.start).bit_length(), -1, np.int32)
+        firsts = firsts[: _intern(self.data, self.start, self.end, table, labels, firsts)]
+        data, spans = self.data.data, zip(self.start[firsts].tolist(), self.end[firsts].tolist(), strict=True)
+        return labels, [spell(str(data[start:end], "utf-8")) for start, end in spans]
+
+    def split(self, separator: str) -> tuple["Spans", "Spans", Array]:
+        """What is before and after the first separator in each span, and whether there is one."""
+        at = np.empty_like(self.start)
+        _find(self.data, self.start, self.end, ord(separator), at)
+        return self._replace(end=at), self._replace(start=np.minimum(at + 1, self.end)), at < self.end
+
+
+class Lines(NamedTuple):
+    """The lines that are not blank. Line i has `width[i]` fields, from field `first[i]`."""
+
+    fields: Spans
+    first: Integers
+    width: Integers
+
+    def take(self, chosen: Array | slice) -> "Lines":
+        return Lines(self.fields, self.first[chosen], self.width[chosen])
+
+    def column(self, index: int | Integers) -> Spans:
+        return self.fields.take(self.first + index)
+
+
+def number(text: str) -> float:
+    try:
+        if not math.isnan(value := float(text)) and "_" not in text:
+            return value
+    except ValueError:
+        pass
+    raise InputError(
+        f"{quoted(text)} is not a number", "write it with a decimal point" if "," in text else None
+    )
+
+
+def as_rows(*columns: Array) -> Iterator[tuple[Any, ...]]:
+    """Columns as rows of Python numbers, for a writer. Only a few thousand exist at a time."""
+    for first in range(0, len(columns[0]), 4096):
+        yield from zip(*(column[first : first + 4096].tolist() for column in columns), strict=True)
+
+
+def split_lines(block: Block, htk: bool = False) -> Lines:
+    """Split at ASCII white space. With `htk`, # starts a comment, and `key="a b"` is one field."""
+    data = np.frombuffer(block.text.encode(), np.uint8)
+    start, end, first = (np.empty(len(data) // 2 + 2, np.int64) for _ in range(3))
+    fields, lines = _split(data, htk, start, end, first)
+    spans = Spans(data, block.first_line, start[:fields], end[:fields])
+    return Lines(spans, first[:lines], np.diff(first[: lines + 1]))
+
+
+@kernel
+def _split(data: Array, htk: bool, start: Integers, end: Integers, first: Integers) -> tuple[int, int]:
+    """The data ends in a line feed, which stops every inner loop."""
+    fields = lines = at = first[0] = 0
+    while at < len(data):
+        if data[at] == _LINE_FEED and fields > first[lines]:
+            lines += 1
+            first[lines] = fields
+        if _is_space(data[at]):
+            at += 1
+        elif htk and data[at] == _HASH:
+            while data[at] != _LINE_FEED:
+                at += 1
+        else:
+            start[fields] = at
+            while not _is_space(data[at]):
+                if data[at] == _QUOTE and htk and data[at - 1] == _EQUALS:
+                    at = _closing_quote(data, at)
+                at += 1
+            end[fields] = at
+            fields += 1
+    return fields, lines
+
+
+@inline
+def _is_space(byte: int) -> bool:
+    return byte <= _SPACE and (byte == _SPACE or 9 <= byte <= 13)
+
+
+@inline
+def _closing_quote(data: Array, opening: int) -> int:
+    """A quote that nothing closes is a letter of the word."""
+    at = opening + 1
+    while data[at] != _LINE_FEED and data[at] != _QUOTE:
+        at += 1 + (data[at] == _BACKSLASH and data[at + 1] != _LINE_FEED)
+    return at if data[at] == _QUOTE and _is_space(data[at + 1]) else opening
+
+
+@kernel
+def _find(data: Array, start: Integers, end: Integers, byte: int, found: Integers) -> None:
+    for i in range(len(start)):
+        at = start[i]
+        while at < end[i] and data[at] != byte:
+            at += 1
+        found[i] = at
+
+
+@kernel
+def _read_numbers(data: Array, start: Integers, end: Integers, values: Floats) -> None:
+    """Plain decimals, to the last bit but one. Anything else is left as NaN, for Python to read or refuse."""
+    for i in range(len(start)):
+        at = start[i] + (data[start[i]] == _MINUS or data[start[i]] == _PLUS)
+        mantissa, digits, at = _digits(data, at, end[i], 0)
+        exponent = 0
+        if at < end[i] and data[at] == _POINT:
+            mantissa, decimals, at = _digits(data, at + 1, end[i], mantissa)
+            digits, exponent = digits + decimals, -decimals
+        if at + 2 < end[i] and data[at] | 32 == _E and (data[at + 1] == _MINUS or data[at + 1] == _PLUS):
+            sign = -1 if data[at + 1] == _MINUS else 1
+            power, power_digits, at = _digits(data, at + 2, end[i], 0)
+            exponent += sign * power if power_digits < 4 else 1000
+        if at != end[i] or not 0 < digits <= 18 or abs(exponent) >= len(_POWERS_OF_TEN):
+            values[i] = np.nan
+            continue
+        value = mantissa / _POWERS_OF_TEN[-exponent] if exponent < 0 else mantissa * _POWERS_OF_TEN[exponent]
+        values[i] = -value if data[start[i]] == _MINUS else value
+
+
+@inline
+def _digits(data: Array, start: int, end: int, value: int) -> tuple[int, int, int]:
+    """The value with a run of digits appended, the length of the run, and where it ends."""
+    at = start
+    while at < end and _ZERO <= data[at] <= _ZERO + 9:
+        value = 10 * value + data[at] - _ZERO
+        at += 1
+    return value, at - start, at
+
+
+@kernel
+def _intern(
+    data: Array, start: Integers, end: Integers, table: Integers, labels: Integers, firsts: Integers
+) -> int:
+    count = 0
+    for i in range(len(start)):
+        code = 0
+        for at in range(start[i], end[i]):
+            code = (code + data[at]) * 0x2545F4914F6CDD1D
+        slot = (code >> 32) & (len(table) - 1)
+        while table[slot] >= 0 and not _same(
+            data, start[i], end[i], start[firsts[table[slot]]], end[firsts[table[slot]]]
+        ):
+            slot = (slot + 1) & (len(table) - 1)
+        if table[slot] < 0:
+            table[slot], firsts[count] = count, i
+            count += 1
+        labels[i] = table[slot]
+    return count
+
+
+@inline
+def _same(data: Array, start: int, end: int, other_start: int, other_end: int) -> bool:
+    if end - start != other_end - other_start:
+        return False
+    while start < end and data[start] == data[other_start]:
+        start, other_start = start + 1, other_start + 1
+    return start == end

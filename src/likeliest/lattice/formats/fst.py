@@ -1,0 +1,198 @@
+"""The text forms of OpenFst and of Kaldi's lattices: an arc or a final state on each line, with costs."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from likeliest._arrays import Array, Floats, Integers
+from likeliest.corpus.text import WHITE_SPACE, Block
+from likeliest.errors import NoPathError
+from likeliest.lattice.draft import Draft
+from likeliest.lattice.formats.fields import Lines, Spans, as_rows, split_lines
+from likeliest.lattice.formats.nodes import CUT_SHORT
+from likeliest.lattice.formats.symbols import EPSILON, Symbols, is_number, one_token, spell_labels
+from likeliest.lattice.graph import NO_WORD, Arcs, grouped, summed_from
+
+if TYPE_CHECKING:
+    from likeliest.lattice.model import Lattice
+
+_AFTER_BLANK_LINE = re.compile(r"\n[ \t]*+\n(?=[ \t]*+(\S[^\n]*+)\n\s*+(0[ \t]++\d++[ \t]++\S)?)")
+_LONE_NAME = re.compile(r"\n[ \t]*+\d*+[^\d\s]\S*+[ \t]*+(?=\n)")
+_LONGEST_SECONDS = 86_400
+
+
+def kaldi_starts(text: str) -> list[int]:
+    """Keys follow blank lines, but stray blank lines occur too, and a key can look like a final state."""
+    numbered_keys = is_number(text.lstrip()[:100].partition("\n")[0].strip())
+    found = {name.start() + 1 for name in _LONE_NAME.finditer(text)}
+    for line in _AFTER_BLANK_LINE.finditer(text):
+        first, *rest = line[1].split() or [""]
+        if not is_number(first) or (not rest and (numbered_keys or (line[2] and first != "0"))):
+            found.add(line.end())
+    return sorted(found)
+
+
+def kaldi_key(block: Block) -> str:
+    return block.text.partition("\n")[0].strip(WHITE_SPACE)
+
+
+def parse_kaldi(block: Block, symbols: Symbols | None, frame_shift: float) -> Draft:
+    """Compact lattices have one label and `graph,acoustic,alignment`; the others two and `graph,acoustic`."""
+    lines = split_lines(block).take(slice(1, None))
+    weights, is_final = lines.column(lines.width - 1), lines.width <= 2
+    graph_costs, rest, weighted = weights.split(",")
+    acoustic_costs, alignments, _ = rest.split(",")
+    # The word "," is a label and no weight.
+    weighted &= (lines.width == 2) | ((lines.width > 3) & (weights.end - weights.start > 2))
+    labels = lines.width - 2 - weighted
+    weights.require((lines.width != 2) | weighted, "{} is not a weight such as 1.5,20.25", CUT_SHORT)
+    _require_alike(lines, labels, is_final)
+    scores = _scores(acoustic_costs, weighted), _scores(graph_costs, weighted)
+    draft = _draft(lines, is_final, labels, scores, symbols, prefer_numbers=True)
+    inputs = lines.column(np.where(labels == 2, 2, 0))
+    frames = (labels == 2) & (inputs.data[inputs.start] != ord("0"))
+    return _timed(draft, frames + weighted * _alignment_lengths(alignments), frame_shift)
+
+
+def parse_openfst(block: Block, symbols: Symbols | None) -> Draft:
+    """A transducer's words are its output labels."""
+    lines = split_lines(block)
+    is_final = lines.width <= 2
+    labels = np.full(len(lines.first), 1 if _is_acceptor(lines, symbols) else 2)
+    _require_alike(lines, np.where(lines.width - labels == 3, labels, lines.width - 2), is_final)
+    weighted = (lines.width == 2) | (lines.width == labels + 3)
+    scores = _scores(lines.column(lines.width - 1), weighted), np.zeros(len(weighted))
+    return _draft(lines, is_final, labels, scores, symbols, prefer_numbers=False)
+
+
+def _is_acceptor(lines: Lines, symbols: Symbols | None) -> bool:
+    """Four fields are a label and a cost, or two labels. Other lines, or the fourth fields, say which."""
+    if (lines.width == 5).any() or (lines.width == 3).any():
+        return not (lines.width == 5).any()
+    arcs = lines.take(lines.width == 4)
+    (inputs, input_words), (outputs, output_words) = arcs.column(2).words(), arcs.column(3).words()
+    if input_words == output_words and (inputs == outputs).all():
+        return False
+    if not all(
+        re.fullmatch(r"[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?|Infinity", word, re.I) for word in output_words
+    ):
+        return False
+    if all(map(is_number, input_words + output_words)):
+        cause = "the fourth field, {}, could be a cost or an output label"
+        raise arcs.column(3).error(0, cause, "write costs with a decimal point, or add a cost to one line")
+    return not (symbols and all(word in symbols.numbers for word in output_words))
+
+
+def _require_alike(lines: Lines, labels: Integers, is_final: Array) -> None:
+    if len(counts := labels[~is_final]):
+        fits = (counts == min(np.bincount(counts).argmax(), 2)) & (counts > 0)
+        cause = "the arc from state {} has too few or too many fields"
+        lines.take(~is_final).column(0).require(fits, cause, "give source, target, labels and weight")
+
+
+def _scores(costs: Spans, weighted: Array) -> Floats:
+    scores, given = np.zeros(len(weighted)), costs.take(weighted)
+    scores[weighted] -= given.numbers()
+    costs.require(scores < np.inf, "{} cannot be a cost")
+    return scores
+
+
+def _draft(
+    lines: Lines,
+    is_final: Array,
+    label_counts: Integers,
+    scores: tuple[Floats, Floats],
+    symbols: Symbols | None,
+    prefer_numbers: bool,
+) -> Draft:
+    """An arc for each line: that of a final state leads to a new last node."""
+    if not len(is_final):
+        raise NoPathError("the lattice is empty")
+    arcs = lines.take(~is_final)
+    states = [column.whole_numbers("the number of a state") for column in (lines.column(0), arcs.column(1))]
+    if not is_final.any():
+        raise lines.column(0).error(-1, "the lattice has no final state", CUT_SHORT)
+    nodes, numbers = np.unique(np.concatenate(states), return_inverse=True)
+    source, target, label = (
+        numbers[: len(is_final)],
+        np.full(len(is_final), len(nodes)),
+        np.full(len(is_final), NO_WORD),
+    )
+    finals = np.flatnonzero(is_final)
+    lines.take(finals).column(0).require(
+        np.bincount(source[finals])[source[finals]] == 1, "state {} is final twice"
+    )
+    spans = arcs.column(1 + label_counts[~is_final])
+    target[~is_final] = numbers[len(is_final) :]
+    label[~is_final], texts = spans.words()
+    try:
+        spellings = spell_labels(texts, symbols, prefer_numbers)
+    except KeyError as error:
+        first = int(np.argmax(label[~is_final] == texts.index(error.args[0])))
+        raise spans.error(
+            first, "the symbol table lacks {}", "give the table that the lattice was made with"
+        ) from None
+    return Draft(Arcs.of(source, target, label, *scores), spellings, source[0], len(nodes), len(nodes) + 1)
+
+
+def _alignment_lengths(alignments: Spans) -> Integers:
+    joints = np.flatnonzero(alignments.data == ord("_"))
+    inside = np.searchsorted(joints, alignments.end) - np.searchsorted(joints, alignments.start)
+    return inside + (alignments.end > alignments.start)
+
+
+def _timed(draft: Draft, frames: Integers, frame_shift: float) -> Draft:
+    if not frames.any():
+        return draft
+    return draft._replace(times=summed_from(draft.arcs, frames, draft.start, draft.node_count) * frame_shift)
+
+
+def write_kaldi(lattice: "Lattice", name: str, symbols: Symbols | None, frame_shift: float) -> Iterator[str]:
+    """A compact lattice. The format has no scales, so they are applied; times become alignments of ones."""
+    graph, (acoustic_scale, lm_scale, penalty) = lattice.any_graph, lattice.scales
+    words, order = _labels(lattice, symbols), grouped(graph.source, graph.node_count)[1]
+    graph_costs = penalty * (graph.label != NO_WORD) - lm_scale * graph.language
+    columns = graph.source, graph.target, graph.label, graph_costs, 0.0 - acoustic_scale * graph.acoustic
+    yield f"{'_'.join(name.split())}\n"
+    for source, target, label, cost, acoustic, frames in as_rows(
+        *(c[order] for c in (*columns, _frames(lattice, frame_shift)))
+    ):
+        yield f"{source}\t{target}\t{words[label]}\t{cost},{acoustic},{'_'.join('1' * frames)}\n"
+    yield from _ending(lattice, symbols, f"{EPSILON}\t0,0,")
+    yield "\n"
+
+
+def _frames(lattice: "Lattice", frame_shift: float) -> Integers:
+    graph, times = lattice.any_graph, lattice.times
+    if times is not None and np.abs(times).max() <= _LONGEST_SECONDS:
+        counts = np.rint(times / frame_shift).astype(np.int64)
+        if ((frames := counts[graph.target] - counts[graph.source]) >= 0).all():
+            return np.asarray(frames)
+    return np.zeros(len(graph.label), np.int64)
+
+
+def write_openfst(lattice: "Lattice", symbols: Symbols | None) -> Iterator[str]:
+    """A transducer whose two labels are the same, with one cost on each arc."""
+    graph = lattice.any_graph
+    words, order = _labels(lattice, symbols), grouped(graph.source, graph.node_count)[1]
+    columns = graph.source, graph.target, graph.label, 0.0 - lattice.log_weights
+    for source, target, label, cost in as_rows(*(column[order] for column in columns)):
+        yield f"{source}\t{target}\t{words[label]}\t{words[label]}\t{cost}\n"
+    yield from _ending(lattice, symbols, f"{EPSILON}\t{EPSILON}\t0")
+
+
+def _labels(lattice: "Lattice", symbols: Symbols | None) -> list[str]:
+    if symbols is None:
+        return [*map(one_token, lattice.words), EPSILON]
+    return [*(str(symbols.number_of(word)) for word in lattice.words), "0"]
+
+
+def _ending(lattice: "Lattice", symbols: Symbols | None, empty_arc: str) -> Iterator[str]:
+    """If the word "0" could be taken for number 0, which is no word, an arc shows that labels are words."""
+    final = lattice.any_graph.node_count - 1
+    if symbols is None and "0" in lattice.words:
+        yield f"{final}\t{final + 1}\t{empty_arc}\n"
+        final += 1
+    yield f"{final}\n"

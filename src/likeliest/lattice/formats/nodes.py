@@ -1,0 +1,56 @@
+"""What HTK's and Sphinx's formats share: a list of numbered nodes, which may carry the words."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from likeliest._arrays import Integers
+from likeliest.lattice.draft import NON_WORDS, Draft
+from likeliest.lattice.formats.fields import Spans
+from likeliest.lattice.graph import NO_WORD, Arcs
+
+CUT_SHORT = "the file may be cut short: get a whole copy"
+
+
+class NodeList(NamedTuple):
+    """The numbers that a file gives its nodes, sorted, and the place of each in the file's list."""
+
+    numbers: Integers
+    places: Integers
+
+    @classmethod
+    def of(cls, spans: Spans) -> "NodeList":
+        numbers = spans.whole_numbers("the number of a node")
+        places = np.argsort(numbers, kind="stable")
+        spans.take(places[1:]).require(np.diff(numbers[places]) > 0, "node {} is listed twice")
+        return cls(numbers[places], places)
+
+    def find(self, spans: Spans) -> Integers:
+        wanted = spans.whole_numbers("the number of a node")
+        no_gaps = self.numbers[-1] == len(self.numbers) - 1
+        found = np.minimum(
+            wanted if no_gaps else np.searchsorted(self.numbers, wanted), len(self.numbers) - 1
+        )
+        spans.require(self.numbers[found] == wanted, "there is no node {}")
+        return self.places[found]
+
+
+def check_count(claimed: Spans, found: int, what: str) -> None:
+    counts = claimed.whole_numbers(f"a number of {what}")
+    claimed.require(counts == found, f"the header promises {{}} {what}, but {found:,} follow", CUT_SHORT)
+
+
+def words_onto_arcs(draft: Draft, node_labels: Integers, timed_at_start: bool) -> Draft:
+    """Give each arc without a word of its own that of a node, so that the word spans the arc's times.
+
+    HTK times a node at its word's end, and so the word goes on the arcs that enter. Sphinx does the opposite.
+    """
+    arcs = draft.arcs
+    inherited = node_labels[arcs.source if timed_at_start else arcs.target]
+    draft = draft._replace(arcs=arcs._replace(label=np.where(arcs.label == NO_WORD, inherited, arcs.label)))
+    left_over = node_labels[draft.final if timed_at_start else draft.start]
+    if left_over == NO_WORD or draft.spellings[left_over] in NON_WORDS:
+        return draft
+    if timed_at_start:
+        return draft.with_final(Arcs.of(draft.final, draft.node_count, left_over))
+    return draft.with_start(left_over)

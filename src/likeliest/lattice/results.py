@@ -1,0 +1,93 @@
+"""The small values that lattices take and give. Nothing here imports NumPy."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import NamedTuple
+
+from likeliest.errors import InputError, quoted
+from likeliest.lattice import limits
+
+OBJECTIVES = ("path", "sentence", "mbr")
+FORMATS = ("slf", "kaldi", "openfst", "plf", "mesh", "sphinx")
+WRITTEN_FORMATS = ("slf", "kaldi", "openfst", "mesh")
+TIME_LIMIT = 10.0
+FRAME_SHIFT = 0.01
+
+
+def check_objective(objective: str) -> None:
+    if objective not in OBJECTIVES:
+        raise InputError(f"there is no objective {quoted(objective)}", f"choose from {', '.join(OBJECTIVES)}")
+
+
+class Scales(NamedTuple):
+    """An arc's log weight is `acoustic_scale * a + lm_scale * l`, less `word_penalty` if it has a word."""
+
+    acoustic_scale: float = 1.0
+    lm_scale: float = 1.0
+    word_penalty: float = 0.0
+
+    def overridden(self, *given: float | None) -> "Scales":
+        """These scales, each replaced by the given one unless that is None."""
+        values = [own if new is None else new for own, new in zip(self, given, strict=True)]
+        for name, value in zip(self._fields, values, strict=True):
+            if not (isinstance(value, Real) and abs(float(value)) <= limits.LARGEST_SCORE):
+                raise InputError(f"{name} is {quoted(value)}", "give a finite number")
+            if value < 0 and name != "word_penalty":
+                raise InputError(f"{name} is {value}, which would favour the worst paths", "give 0 or more")
+        return Scales(*map(float, values))
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """A sentence and the natural log of its weight, which is not divided by the lattice's total.
+
+    `proved` says that no answer is better under the objective, and none weighs more than `upper_bound`.
+    """
+
+    words: list[str]
+    log_probability: float
+    proved: bool
+    upper_bound: float
+
+
+@dataclass(frozen=True)
+class BestPath(Hypothesis):
+    """`arcs` are indices into `Lattice.arcs()`; `times` has each word's start and end, if known."""
+
+    arcs: list[int]
+    times: list[tuple[float, float]] | None
+
+
+@dataclass(frozen=True)
+class Consensus(Hypothesis):
+    """`expected_errors` is an estimate from above. The words need not be a path of the lattice."""
+
+    expected_errors: float
+
+
+class Arc(NamedTuple):
+    """Scores are unscaled natural logs. Times are in seconds, or None if the lattice has none."""
+
+    source: int
+    target: int
+    word: str | None
+    acoustic: float
+    language: float
+    start: float | None
+    end: float | None
+
+
+class Candidate(NamedTuple):
+    """A word, or None for no word, with its posterior at one place in the sentence and its mean times."""
+
+    word: str | None
+    posterior: float
+    start: float | None
+    end: float | None
+
+
+class Oracle(NamedTuple):
+    """A sentence of the lattice that is nearest to a reference, and its word edit distance."""
+
+    words: list[str]
+    errors: int

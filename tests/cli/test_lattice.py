@@ -1,0 +1,140 @@
+import json
+import math
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from likeliest.cli.lattice import lattice as group
+
+TWO_PATHS = "((('a', -1.2, 1), ('a', -1.2, 1), ('b', -0.9, 1),),)\n"
+
+
+@pytest.fixture(scope="module")
+def dev(examples):
+    return examples / "lattices" / "dev"
+
+
+@pytest.fixture(scope="module")
+def references(examples):
+    return examples / "lattices" / "dev.ref.txt"
+
+
+@pytest.fixture(scope="module")
+def lm(run, examples, tmp_path_factory):
+    path = tmp_path_factory.mktemp("lattice") / "model.arpa"
+    run("lm", "train", examples / "lattices" / "text.txt", "-o", path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("objective", "word", "score", "proved"),
+    [
+        ("path", "b", -0.9, True),
+        ("sentence", "a", math.log(2) - 1.2, True),
+        ("mbr", "a", math.log(2) - 1.2, False),
+    ],
+)
+def test_objectives(run, objective, word, score, proved):
+    (record,) = run("lattice", "decode", "--objective", objective, "--json", input=TWO_PATHS).records
+    assert (record["id"], record["words"], record["proved"]) == ("stdin:1", [word], proved)
+    assert record["upper_bound"] >= record["log_probability"] == pytest.approx(score)
+
+
+def test_an_unproved_sentence_says_so(run):
+    options = "lattice", "decode", "--objective", "sentence", "--time-limit", 0
+    assert run(*options, "--json", input=TWO_PATHS).records[0]["proved"] is False
+    assert "before it proved" in run(*options, input=TWO_PATHS).stderr
+
+
+def test_rescoring_finds_the_references(run, dev, lm, references):
+    assert run("lattice", "decode", dev, "--lm", lm, "--acoustic-scale", 0.1).stdout == references.read_text()
+
+
+def test_a_batch_keeps_the_place_of_each_failure(run, write):
+    archive = write("good\n0 1 a\n1\n\nbroken\n0 1 a 1,x,\n1\n\nempty\n\nlast\n0 1 b\n1\n")
+    records = run("lattice", "decode", archive, "missing.slf", "--json", exit_code=1).records
+    assert [(record["id"], record.get("words")) for record in records] == [
+        ("good", ["a"]),
+        ("broken", None),
+        ("empty", None),
+        ("last", ["b"]),
+        ("missing", None),
+    ]
+    assert "line 6: 'x' is not a number" in records[1]["error"]
+    assert run("lattice", "decode", archive, exit_code=1).stdout == "good a\n\n\nlast b\n"
+
+
+@pytest.mark.parametrize("objective", ["path", "mbr"])
+def test_ctm(run, dev, objective):
+    lines = run(
+        "lattice", "decode", dev / "dessert.slf", "--ctm", "--objective", objective
+    ).stdout.splitlines()
+    assert lines[:2] == [
+        "dessert 1 0.00 0.20 we 1.000",
+        f"dessert 1 0.20 0.25 heat {1 / (1 + math.exp(-1)):.3f}",
+    ]
+    assert "has no times" in run("lattice", "decode", "--ctm", input=TWO_PATHS, exit_code=1).stderr
+
+
+def test_listings(run):
+    share = 2 / (2 + math.exp(0.3))
+    assert run("lattice", "nbest", input=TWO_PATHS).stdout == "stdin:1 1 -0.9000 b\nstdin:1 2 -1.2000 a\n"
+    assert run("lattice", "network", input=TWO_PATHS).stdout == f"stdin:1 0 a {share:.3f} b {1 - share:.3f}\n"
+    assert run("lattice", "decode", "--confidences", input=TWO_PATHS).stdout == f"stdin:1 b {1 - share:.3f}\n"
+    arcs = run("lattice", "posteriors", "--json", input=TWO_PATHS).records
+    assert [arc["posterior"] for arc in arcs] == pytest.approx([share / 2, share / 2, 1 - share])
+    assert run("lattice", "info", "--json", input=TWO_PATHS).records[0]["arcs"] == 3
+
+
+@pytest.mark.parametrize("format", ["slf", "kaldi", "openfst", "mesh"])
+def test_rescored_lattices_are_written(run, dev, lm, references, tmp_path, format):
+    options = "--lm", lm, "--acoustic-scale", 0.1, "--beam", 5, "--to", format
+    run("lattice", "convert", dev, *options, "-o", f"{tmp_path}/new/")
+    assert run("lattice", "decode", tmp_path / "new").stdout == references.read_text()
+
+
+def test_an_archive_with_its_symbols(run, dev, tmp_path):
+    run("lattice", "convert", dev, "-o", tmp_path / "all.ark.gz", "--write-symbols", tmp_path / "words.txt")
+    again = run("lattice", "decode", tmp_path / "all.ark.gz", "--symbols", tmp_path / "words.txt")
+    assert again.stdout == run("lattice", "decode", dev).stdout
+
+
+def test_converting_replaces_no_input(run, dev, tmp_path):
+    copy = shutil.copytree(dev, tmp_path / "copy")
+    for output in (copy, copy / "sea.slf"):
+        assert "input" in run("lattice", "convert", copy, "--beam", 0, "-o", output, exit_code=1).stderr
+    assert (copy / "sea.slf").read_text() == (dev / "sea.slf").read_text()
+
+
+def test_an_id_cannot_leave_the_output_folder(run, tmp_path):
+    run("lattice", "convert", "-o", f"{tmp_path}/out/", input="../up\n0 1 a\n1\n")
+    assert [path.name for path in tmp_path.rglob("*")] == ["out", "%2E.%2Fup.slf"]
+
+
+def test_evaluate_agrees_with_wer(run, dev, references):
+    (record,) = run("lattice", "evaluate", references, dev, "--json").records
+    (piped,) = run("lattice", "wer", references, "--json", input=run("lattice", "decode", dev).stdout).records
+    assert record == piped | {"oracle_word_error_rate": 0, "oracle_errors": 0, "proved": 3, "failed": 0}
+    assert (record["errors"], record["words"]) == (10, 14)
+    assert "2 lattices have the id" in run("lattice", "evaluate", references, dev, dev, exit_code=1).stderr
+
+
+@pytest.mark.parametrize("objective", ["path", "mbr"])
+def test_tuned_options_give_the_reported_errors(run, dev, lm, write, objective):
+    references = write(
+        "dessert we eat ice cream\nspeech it is hard to wreck a nice beach\nsea we see the sea\n"
+    )
+    common = references, dev, "--lm", lm, "--objective", objective
+    options, summary = run("lattice", "tune", *common).stdout.splitlines()
+    assert run("lattice", "evaluate", *common, *options.split()).stdout.startswith(summary)
+    assert summary.startswith("word error rate 0.00%")
+    assert run("lattice", "evaluate", *common, "--acoustic-scale", 0.1, "--json").records[0]["errors"] == 4
+
+
+def test_every_help_has_an_example_and_needs_no_numpy(run):
+    for name in group.commands:
+        assert f"likeliest lattice {name}" in run("lattice", name, "--help").stdout
+    code = "import json, sys, likeliest.cli.lattice; print(json.dumps(list(sys.modules)))"
+    assert "numpy" not in json.loads(subprocess.check_output([sys.executable, "-c", code]))

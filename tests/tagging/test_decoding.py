@@ -11,7 +11,6 @@ import pytest
 from likeliest import Tagger
 from likeliest.tagging.forms import CASE, ENDING, EXACT, text_and_forms
 from likeliest.tagging.tables import rows_of
-from likeliest.tagging.trellis import TAG_SHIFT
 
 WORDS = ["a", "A", "bed", "red", "Red", "fed", "7", "."]
 
@@ -23,15 +22,15 @@ def random_corpus(rng, tags):
 def enumerate_taggings(tagger, words):
     """{tags: P(tags | words)}, by the formula in `context.py`."""
     context, edge = tagger._context, len(tagger.tags)
-    states, forms = dict(rows_of(context.states).tolist()), text_and_forms(words)[1].tolist()
+    known, forms = dict(rows_of(context.kinds).tolist()), text_and_forms(words)[1]
+    kinds = [next((known[key] for key in form[[EXACT, ENDING, CASE]] if key in known), 0) for form in forms]
     choices, weights = tagger.lexicon.probabilities(words), {}
     for tags in product(*choices):
         ids = [edge, edge, *map(tagger.tags.index, tags), edge]
         triples = zip(ids, ids[1:], ids[2:], strict=False)
         score = sum(float(context.transitions[context.rows[a, b], c]) for a, b, c in triples)
         for i, (before, tag, after) in enumerate(zip(ids[1:], ids[2:], ids[3:], strict=False)):
-            keys = [forms[i][column] ^ (tag << TAG_SHIFT) for column in (EXACT, ENDING, CASE)]
-            sides = context.neighbours[next((states[key] for key in keys if key in states), 0)].tolist()
+            sides = context.neighbours[context.states[kinds[i], tag]].tolist()
             score += math.log(choices[i][tags[i]] / tagger.lexicon.priors[tag])
             score += sides[0][before] + sides[1][after]
         weights[tags] = math.exp(score)

@@ -163,7 +163,7 @@ def test_arrays_that_would_mislead_a_kernel_are_refused(tagger, tmp_path):
         wrong = [array[:0], np.stack([array, array]), array.astype(bool)]
         for value in [np.nan, np.inf] if array.dtype.kind == "f" else [-1, np.iinfo(array.dtype).max]:
             wrong.append(np.full_like(array, np.array(value).astype(array.dtype)))
-        if name in ("states", "lexicon.words", "lexicon.features"):
+        if name in ("kinds", "lexicon.words", "lexicon.features"):
             wrong[0] = array[::-1]  # An empty table is harmless.
             wrong += [np.where(np.arange(array.shape[1]) == 1, value, array) for value in (-1, 2**40)]
         for replacement in wrong:

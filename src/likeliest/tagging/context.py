@@ -19,7 +19,7 @@ from likeliest._arrays import Array, Floats, Integers, frozen
 from likeliest.tagging.forms import CASE, ENDING, EXACT
 from likeliest.tagging.lexicon import LARGEST_SCORE
 from likeliest.tagging.tables import make_table, require, require_array, rows_of, within
-from likeliest.tagging.trellis import ROW, TAG_SHIFT, Context
+from likeliest.tagging.trellis import KIND, Context
 
 # The states repeat some of what the transitions say, so these count for a little less.
 _TRANSITION_WEIGHT = 0.9
@@ -27,6 +27,7 @@ _TRANSITION_SMOOTHING = 8
 _PAIR_LEAST_COUNT = 2
 _PAIR_CELLS = 2**22
 _RARE = 2
+_LEVEL_STATES = 20_000  # With the bare tags, three levels of them can be numbered in 16 bits.
 
 
 class _Level(NamedTuple):
@@ -57,9 +58,8 @@ class Tokens(NamedTuple):
 
 def estimate_context(tokens: Tokens, forms: Integers, priors: Floats, allowed: Array) -> Context:
     """`forms` has a row for each word id. `allowed[a, b]` says whether tag b may follow tag a."""
-    rows, transitions = _transitions(tokens, allowed)
-    states, neighbours = _states(tokens, forms, len(allowed))
-    return Context(frozen(np.log(priors)), frozen(rows), frozen(transitions), states, frozen(neighbours))
+    parts = np.log(priors), *_transitions(tokens, allowed), *_states(tokens, forms, len(allowed))
+    return Context(*map(frozen, parts))
 
 
 def _interpolated(rows: Integers, outcomes: Integers, coarser: Floats, smoothing: float) -> Floats:
@@ -104,49 +104,59 @@ def _transitions(tokens: Tokens, allowed: Array) -> tuple[Integers, Floats]:
     table = _TRANSITION_WEIGHT * np.log(np.concatenate([bigrams, trigrams]))
     table[~np.concatenate([allowed, allowed[chosen % size]])] = -np.inf
     places = places.reshape(size, size)
-    return np.where(places < 0, np.arange(size, dtype=np.int32), size + places), table
+    return np.where(places < 0, np.arange(size), size + places).astype(np.uint32), table
 
 
-def _states(tokens: Tokens, forms: Integers, size: int) -> tuple[Integers, Floats]:
-    """The table of states, and their scores: states x (before, after) x tags. State 0 says nothing."""
+def _states(tokens: Tokens, forms: Integers, size: int) -> tuple[Integers, Integers, Floats]:
+    """The last three parts of a `Context`. Each level's kinds of word refine those of the level before."""
     pairs, pair_of = np.unique(tokens.words.astype(np.int64) * size + tokens.tags, return_inverse=True)
     (words, tags), counts = np.divmod(pairs, size), np.bincount(pair_of)
     spellings = np.unique(forms[:, EXACT], return_inverse=True)[1][words]
-    rare = np.bincount(spellings, counts)[spellings] <= _RARE
-    sides = tokens.before, tokens.after
-    # Rows 0 to size - 1 are the bare tags, and `current` is the finest row so far of each (word, tag).
-    table = np.stack([_given_tag(tokens.tags, side, size, 1) for side in sides], axis=1)
-    current, state_keys = tags, []
+    rare, sides = np.bincount(spellings, counts)[spellings] <= _RARE, (tokens.before, tokens.after)
+    # To begin with, all words are of kind 0, whose states are the bare tags.
+    kinds, kind_keys, states = np.zeros_like(words), [], np.arange(size, dtype=np.uint16)[None]
+    chances, state_tags = np.stack([_given_tag(tokens.tags, side, size, 1) for side in sides], 1), [states[0]]
     for level in _LEVELS:
-        keys, firsts, key_of = np.unique(forms[words, level.column] ^ (tags << TAG_SHIFT), True, True)
-        counted = rare | (not level.rare_words_only)
-        chosen, places = _number_commonest(
-            np.bincount(key_of, counts * counted), level.least_count, level.cells // size
-        )
-        rows, coarser = np.where(counted, places[key_of], -1)[pair_of], table[current[firsts[chosen]]]
+        keys, groups = np.unique(forms[words, level.column], return_inverse=True)
+        _, firsts, state_of = np.unique(groups * size + tags, return_index=True, return_inverse=True)
+        counted, most = rare | (not level.rare_words_only), min(level.cells // size, _LEVEL_STATES)
+        chosen, places = _number_commonest(np.bincount(state_of, counts * counted), level.least_count, most)
+        samples = firsts[chosen]  # A (word, tag) of each new state.
+        rows = np.where(counted, places[state_of], -1)[pair_of]
+        coarser = chances[states[kinds[samples], tags[samples]]]
         finer = [_interpolated(rows, side, coarser[:, i], level.smoothing) for i, side in enumerate(sides)]
-        current = np.where(places[key_of] < 0, current, len(table) + places[key_of])
-        table = np.concatenate([table, np.stack(finer, axis=1)])
-        state_keys.append(np.column_stack([keys[chosen], tags[firsts[chosen]]]))
-    keys, state_tags = np.concatenate(state_keys).T
-    scores = np.log(np.concatenate([np.ones_like(table[:1]), table[size:] / table[state_tags]]))
+
+        refined, firsts, kind_of = np.unique(groups[samples], return_index=True, return_inverse=True)
+        added = states[kinds[samples[firsts]]]
+        added[kind_of, tags[samples]] = len(chances) + np.arange(len(samples))
+        kinds = np.where(np.isin(groups, refined), len(states) + refined.searchsorted(groups), kinds)
+        states, chances = np.concatenate([states, added]), np.concatenate([chances, np.stack(finer, 1)])
+        kind_keys.append(keys[refined])
+        state_tags.append(tags[samples])
+    return _kind_table(np.concatenate(kind_keys)), states, np.log(chances / chances[np.concatenate(state_tags)])
+
+
+def _kind_table(keys: Integers) -> Integers:
     order = np.argsort(keys)
-    return make_table(np.column_stack([keys[order], order + 1]), ROW + 1), scores
+    return make_table(np.column_stack([keys[order], order + 1]), KIND + 1)
 
 
 def context_arrays(context: Context) -> dict[str, Array]:
-    _, rows, transitions, states, neighbours = context
-    return {"rows": rows, "transitions": transitions, "states": rows_of(states), "neighbours": neighbours}
+    return context._asdict() | {"kinds": rows_of(context.kinds)}
 
 
-def checked_context(arrays: Mapping[str, Array], priors: Floats) -> Context:
+def checked_context(arrays: Mapping[str, Array], tag_count: int) -> Context:
     """Put together what `context_arrays` gave."""
-    rows, transitions, neighbours = (frozen(arrays[name]) for name in ("rows", "transitions", "neighbours"))
-    size, states = len(priors) + 1, make_table(arrays["states"], ROW + 1)
-    require_array(rows, np.int32, (size, size), "the pairs of tags")
-    require_array(transitions, np.float32, (None, size), "the transitions")
-    require_array(neighbours, np.float32, (None, 2, size), "the states")
-    require(within(rows, 0, len(transitions) - 1) and within(transitions, -np.inf, 1), "a transition")
-    require(within(states[:, ROW], 0, len(neighbours) - 1), "a state")
-    require(within(neighbours, -LARGEST_SCORE, LARGEST_SCORE), "a state's score")
-    return Context(frozen(np.log(priors)), rows, transitions, states, neighbours)
+    context = Context(*(frozen(arrays[name]) for name in Context._fields))
+    context, size = context._replace(kinds=make_table(context.kinds, KIND + 1)), tag_count + 1
+    for array, dtype, shape, least, most in (
+        (context.log_priors, np.float64, (tag_count,), -LARGEST_SCORE, 0),
+        (context.rows, np.uint32, (size, size), 0, len(context.transitions) - 1),
+        (context.transitions, np.float32, (None, size), -np.inf, 1),
+        (context.kinds[:, KIND], np.int64, (None,), 0, len(context.states) - 1),
+        (context.states, np.uint16, (None, size), 0, len(context.neighbours) - 1),
+        (context.neighbours, np.float32, (None, 2, size), -LARGEST_SCORE, LARGEST_SCORE),
+    ):
+        require_array(array, dtype, shape, "a table of contexts")
+        require(within(array, least, most), "a table of contexts")
+    return context

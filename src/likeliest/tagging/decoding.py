@@ -3,13 +3,12 @@
 import heapq
 from collections.abc import Iterator
 from itertools import count
-from typing import Any, cast
+from typing import cast
 
-import numba
 import numpy as np
 
 from likeliest._arrays import Floats, Integers
-from likeliest._jit import Function, inline, kernel
+from likeliest._jit import inline, kernel, same_types
 from likeliest.tagging.choices import Dictionary, look_up
 from likeliest.tagging.forms import read_forms
 from likeliest.tagging.guesser import Runs
@@ -28,22 +27,9 @@ from likeliest.tagging.trellis import (
 _ZERO, _BEST, _SUMMED = cast(tuple[int, bool, bool], (np.int64(0), np.False_, np.True_))
 
 
-def same_types(function: Function) -> Function:
-    """For a kernel whose caller vouches that the argument types never change: match them only once."""
-    dispatcher, entry = cast(Any, function), None
-
-    def call(*arguments: Any) -> Any:
-        nonlocal entry
-        if entry is None:
-            entry = dispatcher.compile(tuple(map(numba.typeof, arguments)))
-        return entry(*arguments)
-
-    return function if numba.config.DISABLE_JIT else cast(Function, call)
-
-
 @inline
 def _path_end(trellis: Trellis) -> Integers:
-    path = np.empty(len(trellis.starts) - 1, np.int64)
+    path = np.empty_like(trellis.starts[1:])
     path[-2], path[-1] = len(trellis.tags) - 2, len(trellis.tags) - 1
     return path
 
@@ -110,7 +96,7 @@ def best_taggings(
     queue = [(max(total - trellis.forward[-1], 0.0), next(ticket), ends, ends[-PADDING])]
     while queue and wanted:
         cost, _, parent, node = heapq.heappop(queue)
-        path, fixed = parent.copy(), int(trellis.starts.searchsorted(node, "right")) - 1
+        path, fixed = parent.copy(), int(trellis.starts.searchsorted(np.uint64(node), "right")) - 1
         path[fixed], wanted = node, wanted - 1
         trace_back(context, trellis, path, fixed)
         yield trellis.tags[path[PADDING:-PADDING]], 0.0 - float(cost)

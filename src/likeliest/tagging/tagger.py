@@ -144,7 +144,7 @@ class Tagger:
     def _from_parts(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> "Tagger":
         lexicon, scheme, column = Lexicon.from_arrays(arrays), settings["scheme"], settings["column"]
         require(isinstance(scheme, str | None) and isinstance(column, str | int | None), "a setting")
-        return cls(lexicon, checked_context(arrays, lexicon.priors), scheme, column)
+        return cls(lexicon, checked_context(arrays, len(lexicon.tags)), scheme, column)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self)._from_parts, self._parts()

@@ -9,26 +9,27 @@ from typing import NamedTuple
 import numpy as np
 
 from likeliest._arrays import Floats, Integers
-from likeliest._jit import inline, kernel
+from likeliest._jit import borrowing, inline, kernel
 from likeliest.tagging.forms import CASE, EXACT
 from likeliest.tagging.guesser import Runs
 from likeliest.tagging.tables import ABSENT, find
 
 PADDING = 2
-ROW = 1
-TAG_SHIFT = 50
+KIND = 1
 _BEFORE, _AFTER = range(2)
 
 
 class Context(NamedTuple):
     """After tags a and b, tag c scores `transitions[rows[a, b], c]`. The last tag is the sentence's edge.
 
-    `states` is a table from a word's key and a tag to a `ROW` of `neighbours`, which scores the tags beside.
+    The table `kinds` gives a word's `KIND`. With tag t, it scores `neighbours[states[kind, t], side, u]`
+    for having tag u on that side.
     """
 
     log_priors: Floats
     rows: Integers
     transitions: Floats
+    kinds: Integers
     states: Integers
     neighbours: Floats
 
@@ -37,6 +38,7 @@ class Trellis(NamedTuple):
     """Position i has the nodes `starts[i]` up to `starts[i + 1]`. Nodes a, b have the cell `cells[b] + a`.
 
     `forward` holds for each cell the score of the best path, or of all paths, that end in it.
+    The integers are unsigned, which spares each use as an index a test of its sign.
     """
 
     starts: Integers
@@ -47,40 +49,38 @@ class Trellis(NamedTuple):
     forward: Floats
 
 
+@borrowing
 @inline
-def _state(states: Integers, forms: Integers, word: int, tag: int) -> int:
+def _kind(kinds: Integers, forms: Integers, word: int) -> int:
+    """By the word's spelling, or else its ending, or else its case."""
     for column in range(EXACT, CASE + 1):
-        slot = find(states, forms[word, column] ^ (tag << TAG_SHIFT))
+        slot = find(kinds, forms[word, column])
         if slot != ABSENT:
-            return states[slot, ROW]  # type: ignore[no-any-return]
+            return kinds[slot, KIND]  # type: ignore[no-any-return]
     return 0
 
 
 @kernel
 def lay_out(context: Context, forms: Integers, choices: Runs, first: int, last: int) -> Trellis:
     """The trellis of the words from `first` up to `last`, with `forward` not yet filled."""
-    positions, nodes = (
-        last - first + 2 * PADDING,
-        choices.offsets[last] - choices.offsets[first] + 2 * PADDING,
-    )
-    starts, scores = np.empty(positions + 1, np.int64), np.empty(nodes, np.float64)
-    tags, states, cells = np.empty(nodes, np.int64), np.empty(nodes, np.int64), np.empty(nodes, np.int64)
-    starts[0] = node = size = 0
+    positions = last - first + 2 * PADDING
+    nodes = choices.offsets[last] - choices.offsets[first] + 2 * PADDING
+    starts, scores = np.empty(positions + 1, np.uint64), np.empty(nodes, np.float64)
+    tags, states, cells = np.empty(nodes, np.uint64), np.empty(nodes, np.uint64), np.empty(nodes, np.uint64)
+    starts[0] = node = size = start = previous = 0
     for i in range(positions):
         word = first + i - PADDING
         if first <= word < last:
+            kind = _kind(context.kinds, forms, word)
             for choice in range(choices.offsets[word], choices.offsets[word + 1]):
-                tags[node] = choices.tags[choice]
-                states[node] = _state(context.states, forms, word, tags[node])
+                tags[node], cells[node] = choices.tags[choice], size - previous
+                states[node] = context.states[kind, tags[node]]
                 scores[node] = choices.values[choice] - context.log_priors[tags[node]]
-                node += 1
+                node, size = node + 1, size + start - previous
         else:
-            tags[node], states[node], scores[node] = len(context.log_priors), 0, 0
-            node += 1
-        starts[i + 1], previous = node, starts[max(i - 1, 0)]
-        for b in range(starts[i], node):
-            cells[b] = size - previous
-            size += starts[i] - previous
+            tags[node], cells[node], states[node], scores[node] = len(context.log_priors), size - previous, 0, 0
+            node, size = node + 1, size + start - previous
+        starts[i + 1], start, previous = node, node, start
     return Trellis(starts, tags, states, cells, scores, np.empty(size, np.float64))
 
 

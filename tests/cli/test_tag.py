@@ -70,6 +70,16 @@ def test_the_output_does_not_depend_on_how_the_text_arrives(run, model, monkeypa
     assert run("tag", "run", model, input=text).stdout == expected
 
 
+def test_words_that_are_also_tags_do_not_make_lines_into_columns(run, trained):
+    model = trained("we/pps like/vb to/to eat/vb\n")
+    assert run("tag", "run", model, input="we to eat\n" * 2).stdout == "we/pps to/to eat/vb\n" * 2
+
+
+def test_lone_words_are_sentences_unless_they_are_running_text(run, model):
+    assert len(run("tag", "run", model, "--json", input="the\ncat\nruns\n" * 20).records) == 60
+    assert len(run("tag", "run", model, "--json", input="the\ncat\n.\n" * 20).records) == 1
+
+
 def test_a_pipe_gets_each_answer_before_it_sends_the_next_line(model):
     command = [sys.executable, "-m", "likeliest", "tag", "run", model]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -11,6 +11,7 @@ import pytest
 from likeliest import Tagger
 from likeliest.tagging.forms import CASE, ENDING, EXACT, text_and_forms
 from likeliest.tagging.tables import rows_of
+from likeliest.tagging.trellis import SHARPNESS
 
 WORDS = ["a", "A", "bed", "red", "Red", "fed", "7", "."]
 
@@ -31,7 +32,7 @@ def enumerate_taggings(tagger, words):
         score = sum(float(context.transitions[context.rows[a, b], c]) for a, b, c in triples)
         for i, (before, tag, after) in enumerate(zip(ids[1:], ids[2:], ids[3:], strict=False)):
             sides = context.neighbours[context.states[kinds[i], tag]].tolist()
-            score += math.log(choices[i][tags[i]] / tagger.lexicon.priors[tag])
+            score += SHARPNESS * math.log(choices[i][tags[i]] / tagger.lexicon.priors[tag])
             score += sides[0][before] + sides[1][after]
         weights[tags] = math.exp(score)
     total = sum(weights.values())
@@ -82,7 +83,7 @@ def test_transitions_are_interpolated_counts():
 
     context = tagger._context
     for a, b, c in product(range(4), repeat=3):
-        expected = 0.9 * math.log(probability((a, b), c))
+        expected = SHARPNESS * 0.9 * math.log(probability((a, b), c))
         assert context.transitions[context.rows[a, b], c] == pytest.approx(expected, abs=1e-5)
 
 

@@ -96,11 +96,9 @@ def run(
     tagger = Tagger.load(model)
     if format is None and file == "-" and sys.stdin.isatty():
         format = "lines"  # Someone who types one word expects its tag at once.
+    report = _as_json if as_json else _as_text
     for path in files_in(file):
-        for batch in read_batches(
-            path, set(map(str, tagger.tags)), format, column or tagger.conllu_column, encoding
-        ):
-            report = _as_json if as_json else _as_text
+        for batch in read_batches(path, tagger, format, column, encoding):
             sys.stdout.write(report(tagger, batch, confidence, nbest))
             sys.stdout.flush()
 

@@ -19,7 +19,7 @@ from likeliest._arrays import Array, Floats, Integers, frozen
 from likeliest.tagging.forms import CASE, ENDING, EXACT
 from likeliest.tagging.lexicon import LARGEST_SCORE
 from likeliest.tagging.tables import make_table, require, require_array, rows_of, within
-from likeliest.tagging.trellis import KIND, Context
+from likeliest.tagging.trellis import KIND, SHARPNESS, Context
 
 # The states repeat some of what the transitions say, so these count for a little less.
 _TRANSITION_WEIGHT = 0.9
@@ -101,7 +101,7 @@ def _transitions(tokens: Tokens, allowed: Array) -> tuple[Integers, Floats]:
         np.bincount(pairs, minlength=size**2), _PAIR_LEAST_COUNT, _PAIR_CELLS // size
     )
     trigrams = _interpolated(places[pairs], thirds, bigrams[chosen % size], _TRANSITION_SMOOTHING)
-    table = _TRANSITION_WEIGHT * np.log(np.concatenate([bigrams, trigrams]))
+    table = SHARPNESS * _TRANSITION_WEIGHT * np.log(np.concatenate([bigrams, trigrams]))
     table[~np.concatenate([allowed, allowed[chosen % size]])] = -np.inf
     places = places.reshape(size, size)
     return np.where(places < 0, np.arange(size), size + places).astype(np.uint32), table
@@ -133,7 +133,9 @@ def _states(tokens: Tokens, forms: Integers, size: int) -> tuple[Integers, Integ
         states, chances = np.concatenate([states, added]), np.concatenate([chances, np.stack(finer, 1)])
         kind_keys.append(keys[refined])
         state_tags.append(tags[samples])
-    return _kind_table(np.concatenate(kind_keys)), states, np.log(chances / chances[np.concatenate(state_tags)])
+    # The bare tags all score zero, so the last of them can stand for the rest.
+    scores = SHARPNESS * np.log(chances[size - 1 :] / chances[np.concatenate(state_tags)[size - 1 :]])
+    return _kind_table(np.concatenate(kind_keys)), np.maximum(states, size - 1) - (size - 1), scores
 
 
 def _kind_table(keys: Integers) -> Integers:

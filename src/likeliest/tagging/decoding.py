@@ -92,7 +92,7 @@ def best_taggings(
     run_forward(context, trellis, True)
     total = trellis.forward[-1]
     run_forward(context, trellis, False)
-    ticket, ends = count(), trellis.starts[:-1].copy()
+    ticket, ends, ceiling = count(), trellis.starts[:-1].copy(), np.inf
     queue = [(max(total - trellis.forward[-1], 0.0), next(ticket), ends, ends[-PADDING])]
     while queue and wanted:
         cost, _, parent, node = heapq.heappop(queue)
@@ -104,5 +104,8 @@ def best_taggings(
         _losses(context, trellis, path, fixed, losses)
         turns = losses.argsort(kind="stable")[:wanted]
         for turn, loss in zip(turns.tolist(), losses[turns].tolist(), strict=True):
-            if loss < np.inf:
+            if cost + loss < ceiling:
                 heapq.heappush(queue, (cost + loss, next(ticket), path, turn))
+        if len(queue) > 2 * wanted > 0:  # The rest can never be reached, and would fill the memory.
+            queue = heapq.nsmallest(wanted, queue)
+            ceiling = queue[-1][0]

@@ -2,22 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from likeliest._files import PathLike, plain_suffix
-from likeliest._kinds import kind_of
 from likeliest.corpus import conllu
 from likeliest.corpus.columns import DOCUMENT_MARK, is_heading
 from likeliest.corpus.lines import is_slashed
 from likeliest.corpus.sequence import NumberedLine, paragraphs
 from likeliest.corpus.text import WHITE_SPACE, Block, read_blocks, split_tokens
 from likeliest.errors import InputError, quoted
+from likeliest.tagging.recognise import SAMPLE_LINES, is_numbered, read_head, recognise
+from likeliest.tagging.tagger import Tagger
 
-_SAMPLE_LINES = 50
-_COMMENT = re.compile(r" *#( |.*=)")
 _THROUGH_LAST_BLANK_LINE = re.compile(r".*^[ \t\f\v]*\n", re.DOTALL | re.MULTILINE)
 
 Tags: TypeAlias = Sequence[Sequence[str]]
@@ -31,84 +30,25 @@ class Batch(NamedTuple):
 
 
 def read_batches(
-    path: PathLike, tags: Collection[str], format: str | None, column: str | int, encoding: str
+    path: PathLike, tagger: Tagger, format: str | None, column: str | None, encoding: str
 ) -> Iterator[Batch]:
-    """`format` is "lines", "slash", "columns", "conllu", or None to recognise it with the help of `tags`.
-
-    `column` is where CoNLL-U gets its tags.
-    """
+    """`format` is "lines", "slash", "columns", "conllu", or None. CoNLL-U gets its tags in `column`."""
     blocks = read_blocks(path, encoding)
     try:
-        head = [] if format else _head(blocks)
-        format = format or ("conllu" if plain_suffix(path) == ".conllu" else _recognise(head, tags))
+        head = [] if format else read_head(blocks)
+        format = format or ("conllu" if plain_suffix(path) == ".conllu" else recognise(head, tagger.lexicon))
         blocks = chain(head, blocks)
         if format == "conllu":
-            yield from _conllu_batches(blocks, str(path), conllu.column_index(column))
+            yield from _conllu_batches(blocks, str(path), conllu.column_index(column or tagger.conllu_column))
         elif format == "columns":
             yield from _column_batches(blocks)
         else:
-            yield from _line_batches(blocks, tags, slashed=format == "slash")
+            yield from _line_batches(blocks, map(str, tagger.tags), slashed=format == "slash")
     except InputError as error:
         raise error.at(path) from None
 
 
-def _head(blocks: Iterator[Block]) -> list[Block]:
-    """Enough to recognise. A line of several words is, so that a pipe gets its answer at once."""
-    head: list[Block] = []
-    filled = 0
-    for block in blocks:
-        head.append(block)
-        for line in block.lines():
-            if _COMMENT.match(line):
-                continue
-            width = len(split_tokens(line))
-            filled += width
-            if width > 1 or filled >= _SAMPLE_LINES or (filled and not width):
-                return head
-    return head
-
-
-def _recognise(head: list[Block], tags: Collection[str]) -> str:
-    lines = [line for block in head for line in block.lines()]
-    if conllu.looks_like_conllu(lines):
-        return "conllu"
-    if kind := kind_of("\n".join(line[:1000] for line in lines[:_SAMPLE_LINES]).encode()):
-        raise InputError(f"this is {kind}, not text to tag", "give tokenised text, or force it with --format")
-    runs = [
-        [split_tokens(line) for _, line in run] for run in paragraphs(enumerate(lines[: 8 * _SAMPLE_LINES]))
-    ]
-    tokens = list(islice(chain.from_iterable(chain(*runs)), 1000))
-    if 2 * sum(is_slashed(token) and token.rpartition("/")[2] in tags for token in tokens) > len(tokens):
-        return "slash"
-    ended = len(runs) > 1 or (bool(runs) and not lines[-1].strip(WHITE_SPACE))
-    return "columns" if runs and _are_columns(runs, ended, tags) else "lines"
-
-
-def _are_columns(runs: list[list[list[str]]], ended: bool, tags: Collection[str]) -> bool:
-    """Rows are equally wide, and are lone words in paragraphs, or have a column of labels."""
-    rows = list(chain(*runs))
-    width, agreeing = Counter(map(len, rows)).most_common(1)[0]
-    if rows[0][0] == DOCUMENT_MARK:
-        return True
-    if 4 * agreeing < 3 * len(rows) or max(map(len, runs)) < 2:
-        return False
-    if width == 1:
-        return ended or len(rows) >= _SAMPLE_LINES
-    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
-    for cells in columns[1:]:
-        if 2 * sum(cell in tags and any(map(str.isalnum, cell)) for cell in cells) > len(cells):
-            return True
-    labelled = 2 * len(set(columns[-1])) < len(set(columns[0])) and any(
-        map(str.isalpha, "".join(columns[-1]))
-    )
-    return len(runs) > 1 and (_is_numbered(runs) or (labelled and len(rows) >= _SAMPLE_LINES // 2))
-
-
-def _is_numbered(runs: list[list[list[str]]]) -> bool:
-    return all(len(row) > 1 and row[0] == str(number) for run in runs for number, row in enumerate(run, 1))
-
-
-def _line_batches(blocks: Iterable[Block], tags: Collection[str], slashed: bool) -> Iterator[Batch]:
+def _line_batches(blocks: Iterable[Block], tags: Iterable[str], slashed: bool) -> Iterator[Batch]:
     # A tag that holds a slash or a space could not be read back from word/TAG.
     write = write_slashed if set("".join(tags)).isdisjoint("/" + WHITE_SPACE) else write_columns
     for block in blocks:
@@ -182,12 +122,12 @@ class _Shape(NamedTuple):
 
     @classmethod
     def of(cls, runs: list[list[NumberedLine]]) -> "_Shape | None":
-        sample = [[split_tokens(line) for _, line in run] for run in runs[:_SAMPLE_LINES] if run]
+        sample = [[split_tokens(line) for _, line in run] for run in runs[:SAMPLE_LINES] if run]
         if not sample:
             return None
         width = Counter(map(len, chain(*sample))).most_common(1)[0][0]
         spaced = width > 1 and not any("\t" in line for _, line in chain(*runs))
-        return cls(width, int(_is_numbered(sample)), " " if spaced else "\t")
+        return cls(width, int(is_numbered(sample)), " " if spaced else "\t")
 
     def word(self, number: int, line: str) -> str:
         fields = split_tokens(line)

@@ -16,6 +16,9 @@ from likeliest.tagging.tables import ABSENT, find
 
 PADDING = 2
 KIND = 1
+# The parts of a score are not independent, so their plain sum is too sure of itself. Scaling them all
+# alike changes no ranking, and brings confidences near the rates at which tags are right.
+SHARPNESS = 0.75
 _BEFORE, _AFTER = range(2)
 
 
@@ -75,10 +78,15 @@ def lay_out(context: Context, forms: Integers, choices: Runs, first: int, last: 
             for choice in range(choices.offsets[word], choices.offsets[word + 1]):
                 tags[node], cells[node] = choices.tags[choice], size - previous
                 states[node] = context.states[kind, tags[node]]
-                scores[node] = choices.values[choice] - context.log_priors[tags[node]]
+                scores[node] = SHARPNESS * (choices.values[choice] - context.log_priors[tags[node]])
                 node, size = node + 1, size + start - previous
         else:
-            tags[node], cells[node], states[node], scores[node] = len(context.log_priors), size - previous, 0, 0
+            tags[node], cells[node], states[node], scores[node] = (
+                len(context.log_priors),
+                size - previous,
+                0,
+                0,
+            )
             node, size = node + 1, size + start - previous
         starts[i + 1], start, previous = node, node, start
     return Trellis(starts, tags, states, cells, scores, np.empty(size, np.float64))

@@ -1,0 +1,92 @@
+"""Recognises the layout of text to tag from its first lines. Short of evidence, a line is a sentence."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from likeliest._kinds import kind_of
+from likeliest.corpus.columns import DOCUMENT_MARK
+from likeliest.corpus.conllu import looks_like_conllu
+from likeliest.corpus.lines import is_slashed
+from likeliest.corpus.sequence import paragraphs
+from likeliest.corpus.text import WHITE_SPACE, Block, split_tokens
+from likeliest.errors import InputError
+from likeliest.tagging.lexicon import Lexicon
+
+SAMPLE_LINES = 400
+
+_MANY_ROWS = 25
+_COMMENT = re.compile(r" *#( |.*=)")
+
+_Runs = list[list[list[str]]]
+
+
+def read_head(blocks: Iterator[Block]) -> list[Block]:
+    """Enough to go by. A line of several words is, so that a pipe gets its answer at once."""
+    head: list[Block] = []
+    words = 0
+    for block in blocks:
+        head.append(block)
+        for number, line in enumerate(block.lines(), block.first_line):
+            if number >= SAMPLE_LINES:
+                return head
+            if not _COMMENT.match(line):
+                width = len(split_tokens(line))
+                words += width
+                if width > 1 or words >= 2 * _MANY_ROWS or (words and not width):
+                    return head
+    return head
+
+
+def recognise(head: list[Block], lexicon: Lexicon) -> str:
+    """One of "conllu", "slash", "columns" and "lines"."""
+    lines = [line for block in head for line in block.lines()]
+    if looks_like_conllu(lines):
+        return "conllu"
+    lines, tags = lines[:SAMPLE_LINES], set(map(str, lexicon.tags))
+    if kind := kind_of("\n".join(line[:1000] for line in lines).encode()):
+        raise InputError(f"this is {kind}, not text to tag", "give tokenised text, or force it with --format")
+    runs = [[split_tokens(line) for _, line in run] for run in paragraphs(enumerate(lines))]
+    tokens = list(islice(chain.from_iterable(chain(*runs)), 1000))
+    if not tokens:
+        return "lines"
+    if 2 * sum(is_slashed(token) and token.rpartition("/")[2] in tags for token in tokens) > len(tokens):
+        return "slash"
+    if tokens[0] == DOCUMENT_MARK or _are_lone_words(runs, ends_blank=not lines[-1].strip(WHITE_SPACE)):
+        return "columns"
+    # A tag such as "." or Brown's "to" is no evidence of a column of tags.
+    labels = {
+        tag for tag, is_word in zip(tags, lexicon.knows(tags), strict=True) if _is_wordy(tag) and not is_word
+    }
+    return "columns" if _is_table(runs, labels) else "lines"
+
+
+def is_numbered(runs: _Runs) -> bool:
+    return all(len(row) > 1 and row[0] == str(number) for run in runs for number, row in enumerate(run, 1))
+
+
+def _is_wordy(token: str) -> bool:
+    return any(map(str.isalnum, token))
+
+
+def _are_lone_words(runs: _Runs, ends_blank: bool) -> bool:
+    """A word a line, in paragraphs or among punctuation, and so not a list of one-word sentences."""
+    rows = list(chain(*runs))
+    if 20 * sum(len(row) > 1 for row in rows) > len(rows) or max(map(len, runs)) < 2:
+        return False
+    punctuated = len(rows) >= 2 * _MANY_ROWS and not all(_is_wordy(row[0]) for row in rows)
+    return len(runs) > 1 or ends_blank or punctuated
+
+
+def _is_table(runs: _Runs, labels: set[str]) -> bool:
+    """Rows are equally wide, and have a column of our tags, or of other labels, or of numbers."""
+    rows = list(chain(*runs))
+    width, agreeing = Counter(map(len, rows)).most_common(1)[0]
+    if width < 2 or 4 * agreeing < 3 * len(rows) or max(map(len, runs)) < 2:
+        return False
+    words, *others = zip(*(row for row in rows if len(row) == width), strict=True)
+    if any(2 * sum(cell in labels for cell in cells) >= len(cells) for cells in others):
+        return True
+    repeats = 2 * len(set(others[-1])) < len(set(words)) and any(map(_is_wordy, others[-1]))
+    return len(runs) > 1 and (is_numbered(runs) or (repeats and len(rows) >= _MANY_ROWS))

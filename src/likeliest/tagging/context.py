@@ -1,7 +1,7 @@
 """Estimates how a tag depends on its surroundings: the two tags before it, and the words beside it.
 
 The model is a second-order hidden Markov model whose words also depend on the tags on both sides
-(Banko and Moore, 2004). A tagging's score is the sum over its words of
+(Banko and Moore, 2004). A tagging's score is `SHARPNESS` times the sum over its words of
 
     w log P(t | two tags before) + log P(t | word) / P(t)
         + log P(tag before | state) / P(tag before | t) + log P(tag after | state) / P(tag after | t)

@@ -15,9 +15,9 @@ from likeliest.tagging.tables import ABSENT, find, make_table, mix
 
 FEATURE_COLUMNS = 3
 
-_EPOCHS = 5
-_FEWEST_UPDATES = 2000
-_LEARNING_RATE = 0.2
+# A small vocabulary needs more passes, and can afford them.
+_UPDATES, _FEWEST_EPOCHS, _MOST_EPOCHS = 100_000, 5, 20
+_LEARNING_RATE = 0.25
 _INITIAL_SQUARES = 0.1
 _DROP_ONE_IN = 4
 
@@ -113,7 +113,7 @@ def train_guesser(keys: Integers, targets: Runs, tag_count: int) -> Guesser:
     features, examples[present] = np.unique(keys[present], return_inverse=True)
     model = _seen_pairs(examples, targets, tag_count)
     squares, errors = np.full_like(model.values, _INITIAL_SQUARES), np.empty(tag_count)
-    epochs = max(_EPOCHS, _FEWEST_UPDATES // len(keys))
+    epochs = min(max(_UPDATES // len(keys), _FEWEST_EPOCHS), _MOST_EPOCHS)
     shuffle = np.random.RandomState(0).permutation  # The one generator whose stream NumPy never changes.
     order = np.concatenate([shuffle(len(keys)) for _ in range(epochs)])
     for step in range(0, len(order), 4096):

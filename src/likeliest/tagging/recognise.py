@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, compress, islice
 
 from likeliest._kinds import kind_of
 from likeliest.corpus.columns import DOCUMENT_MARK
@@ -18,6 +18,8 @@ SAMPLE_LINES = 400
 
 _MANY_ROWS = 25
 _COMMENT = re.compile(r" *#( |.*=)")
+_CONLLU_COMMENT = re.compile(r"\W?# (sent_id|newdoc id) = ")
+_LAST_CSV_CELL = re.compile(r'[,;"]([^,;"]+)"?$')
 
 _Runs = list[list[list[str]]]
 
@@ -42,7 +44,7 @@ def read_head(blocks: Iterator[Block]) -> list[Block]:
 def recognise(head: list[Block], lexicon: Lexicon) -> str:
     """One of "conllu", "slash", "columns" and "lines"."""
     lines = [line for block in head for line in block.lines()]
-    if looks_like_conllu(lines):
+    if looks_like_conllu(lines) or any(map(_CONLLU_COMMENT.match, lines[:SAMPLE_LINES])):
         return "conllu"
     lines, tags = lines[:SAMPLE_LINES], set(map(str, lexicon.tags))
     if kind := kind_of("\n".join(line[:1000] for line in lines).encode()):
@@ -53,13 +55,18 @@ def recognise(head: list[Block], lexicon: Lexicon) -> str:
         return "lines"
     if 2 * sum(is_slashed(token) and token.rpartition("/")[2] in tags for token in tokens) > len(tokens):
         return "slash"
-    if tokens[0] == DOCUMENT_MARK or _are_lone_words(runs, ends_blank=not lines[-1].strip(WHITE_SPACE)):
-        return "columns"
     # A tag such as "." or Brown's "to" is no evidence of a column of tags.
-    labels = {
-        tag for tag, is_word in zip(tags, lexicon.knows(tags), strict=True) if _is_wordy(tag) and not is_word
-    }
-    return "columns" if _is_table(runs, labels) else "lines"
+    labels = set(filter(_is_wordy, tags)).difference(compress(tags, lexicon.knows(tags)))
+    _refuse_other_tables(list(chain(*runs)), labels)
+    lone = _are_lone_words(runs, ends_blank=not lines[-1].strip(WHITE_SPACE))
+    return "columns" if tokens[0] == DOCUMENT_MARK or lone or _is_table(runs, labels) else "lines"
+
+
+def _refuse_other_tables(rows: list[list[str]], labels: set[str]) -> None:
+    if 2 * sum(cell in labels for row in rows for cell in _LAST_CSV_CELL.findall(row[-1])) > len(rows):
+        raise InputError("this looks like CSV", "save it with tabs and no quotes, or give --format")
+    if len(rows) > 2 and 2 * sum(len(row) <= 2 and row[0] in labels for row in rows) > len(rows):
+        raise InputError("the first column holds tags", "put the words first, or give --format")
 
 
 def is_numbered(runs: _Runs) -> bool:

@@ -66,7 +66,7 @@ def _kind(kinds: Integers, forms: Integers, word: int) -> int:
 @kernel
 def lay_out(context: Context, forms: Integers, choices: Runs, first: int, last: int) -> Trellis:
     """The trellis of the words from `first` up to `last`, with `forward` not yet filled."""
-    positions = last - first + 2 * PADDING
+    positions, edge = last - first + 2 * PADDING, len(context.log_priors)
     nodes = choices.offsets[last] - choices.offsets[first] + 2 * PADDING
     starts, scores = np.empty(positions + 1, np.uint64), np.empty(nodes, np.float64)
     tags, states, cells = np.empty(nodes, np.uint64), np.empty(nodes, np.uint64), np.empty(nodes, np.uint64)
@@ -76,17 +76,12 @@ def lay_out(context: Context, forms: Integers, choices: Runs, first: int, last: 
         if first <= word < last:
             kind = _kind(context.kinds, forms, word)
             for choice in range(choices.offsets[word], choices.offsets[word + 1]):
-                tags[node], cells[node] = choices.tags[choice], size - previous
-                states[node] = context.states[kind, tags[node]]
-                scores[node] = SHARPNESS * (choices.values[choice] - context.log_priors[tags[node]])
+                tag = choices.tags[choice]
+                tags[node], states[node], cells[node] = tag, context.states[kind, tag], size - previous
+                scores[node] = SHARPNESS * (choices.values[choice] - context.log_priors[tag])
                 node, size = node + 1, size + start - previous
         else:
-            tags[node], cells[node], states[node], scores[node] = (
-                len(context.log_priors),
-                size - previous,
-                0,
-                0,
-            )
+            tags[node], states[node], cells[node], scores[node] = edge, 0, size - previous, 0
             node, size = node + 1, size + start - previous
         starts[i + 1], start, previous = node, node, start
     return Trellis(starts, tags, states, cells, scores, np.empty(size, np.float64))

@@ -87,6 +87,36 @@ def test_transitions_are_interpolated_counts():
         assert context.transitions[context.rows[a, b], c] == pytest.approx(expected, abs=1e-5)
 
 
+def test_a_state_is_interpolated_with_its_ending_its_case_and_its_tag():
+    rng = random.Random(0)
+    rare = [
+        [(f"{'b' * i}{rng.choice(['ed', 'ly'])}", rng.choice("XY")) for i in (n, n + 1)] for n in range(60)
+    ]
+    corpus = random_corpus(rng, "XY") + rare
+    tagger, frequency = Tagger.train(corpus), Counter(word for sentence in corpus for word, _ in sentence)
+    events = [
+        (word, tag, after)
+        for sentence in corpus
+        for (word, tag), (_, after) in zip(sentence, [*sentence[1:], (None, None)], strict=True)
+    ]
+
+    def interpolate(wanted, smoothing, coarser):
+        seen = Counter(after for word, tag, after in events if tag == "X" and wanted(word))
+        return (seen["Y"] + smoothing * len(seen) * coarser) / (seen.total() + smoothing * len(seen))
+
+    overall = (sum(after == "Y" for *_, after in events) + 1 / 3) / (len(events) + 1)
+    by_tag = interpolate(lambda word: True, 1, overall)
+    by_case = interpolate(lambda word: frequency[word] <= 2, 16, by_tag)
+    by_ending = interpolate(lambda word: frequency[word] <= 2 and word.endswith("ed"), 16, by_case)
+    by_word = interpolate(lambda word: word == "red", 4, by_ending)
+
+    context, x, y = tagger._context, tagger.tags.index("X"), tagger.tags.index("Y")
+    kinds, form = dict(rows_of(context.kinds).tolist()), text_and_forms(["red"])[1][0]
+    for column, chance in (CASE, by_case), (ENDING, by_ending), (EXACT, by_word):
+        score = context.neighbours[context.states[kinds[form[column]], x], 1, y]
+        assert score == pytest.approx(SHARPNESS * math.log(chance / by_tag), abs=1e-5)
+
+
 def test_the_tag_two_back_decides():
     corpus = [[("a", "A"), ("m", "M"), ("x", "P")], [("b", "B"), ("m", "M"), ("x", "Q")]] * 20
     assert Tagger.train(corpus).tag_many([["a", "m", "x"], ["b", "m", "x"]]) == [list("AMP"), list("BMQ")]
@@ -114,8 +144,8 @@ def test_a_long_sentence_does_not_underflow():
     assert -np.inf < tagger.nbest(WORDS * 1000, 2)[1].log_probability < -800
 
 
-def test_a_reading_that_falls_far_behind_counts_when_the_leader_dies():
+def test_a_long_span_is_closed_when_its_usual_end_never_comes():
     corpus = [[("in", "B-X"), *[("on", "I-X")] * 5, ("end", "E-X")], [("stop", "O")]] * 3000
     tagger, words = Tagger.train(corpus), ["in", *["on"] * 500, "stop"]
-    assert tagger.tag(words) == ["O"] * 502
-    assert tagger.alternatives(words)[250] == {"O": 1}
+    assert tagger.tag(words) == ["B-X", *["I-X"] * 499, "E-X", "O"]
+    assert "I-X" not in tagger.alternatives(words)[500]

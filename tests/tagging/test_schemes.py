@@ -60,6 +60,12 @@ def test_slips_in_the_training_data_are_not_repeated():
     assert "I-X" not in tagger.alternatives(["a", "b"])[0]
 
 
+@pytest.mark.parametrize(("pair", "alone"), [("B-X I-X", "B-X"), ("B-X E-X", "S-X")])
+def test_a_word_that_was_only_seen_inside_a_span_can_open_one(pair, alone):
+    corpus = [[*zip(["New", "York"], pair.split(), strict=True), ("is", "O")], [("Rome", alone), ("is", "O")]]
+    assert Tagger.train(corpus * 500).tag(["York", "is"]) == [alone, "O"]
+
+
 def test_a_sentence_has_a_legal_tagging_when_no_tag_can_stand_alone():
     assert train("B-X E-X", "B-X I-X E-X").tag_many([["a"], ["a", "b"]]) == [["S-X"], ["B-X", "E-X"]]
     assert train("B-X I-X").tag(["b"]) == ["B-X"]

@@ -58,7 +58,10 @@ class Tokens(NamedTuple):
 
 def estimate_context(tokens: Tokens, forms: Integers, priors: Floats, allowed: Array) -> Context:
     """`forms` has a row for each word id. `allowed[a, b]` says whether tag b may follow tag a."""
-    parts = np.log(priors), *_transitions(tokens, allowed), *_states(tokens, forms, len(allowed))
+    states = _States(tokens, forms, len(allowed))
+    for level in _LEVELS:
+        states.refine(level)
+    parts = np.log(priors), *_transitions(tokens, allowed), *states.tables()
     return Context(*map(frozen, parts))
 
 
@@ -66,11 +69,8 @@ def _interpolated(rows: Integers, outcomes: Integers, coarser: Floats, smoothing
     """P(outcome | row), in the shape of `coarser`. Events whose row is negative are left out."""
     cells = (rows.astype(np.int64) * coarser.shape[1] + outcomes)[rows >= 0]
     counts = np.bincount(cells, minlength=coarser.size).reshape(coarser.shape).astype(np.float32)
-    counts += (
-        smoothing
-        * np.maximum(np.count_nonzero(counts, axis=1, keepdims=True), 1).astype(np.float32)
-        * coarser
-    )
+    distinct = np.maximum(np.count_nonzero(counts, axis=1, keepdims=True), 1).astype(np.float32)
+    counts += smoothing * distinct * coarser
     counts /= counts.sum(axis=1, keepdims=True)
     return counts
 
@@ -97,9 +97,8 @@ def _transitions(tokens: Tokens, allowed: Array) -> tuple[Integers, Floats]:
     thirds = np.concatenate([openers, tokens.after])
     bigrams = _given_tag(seconds, thirds, size, _TRANSITION_SMOOTHING)
     pairs = firsts.astype(np.int32) * size + seconds
-    chosen, places = _number_commonest(
-        np.bincount(pairs, minlength=size**2), _PAIR_LEAST_COUNT, _PAIR_CELLS // size
-    )
+    counts = np.bincount(pairs, minlength=size**2)
+    chosen, places = _number_commonest(counts, _PAIR_LEAST_COUNT, _PAIR_CELLS // size)
     trigrams = _interpolated(places[pairs], thirds, bigrams[chosen % size], _TRANSITION_SMOOTHING)
     table = SHARPNESS * _TRANSITION_WEIGHT * np.log(np.concatenate([bigrams, trigrams]))
     table[~np.concatenate([allowed, allowed[chosen % size]])] = -np.inf
@@ -107,40 +106,57 @@ def _transitions(tokens: Tokens, allowed: Array) -> tuple[Integers, Floats]:
     return np.where(places < 0, np.arange(size), size + places).astype(np.uint32), table
 
 
-def _states(tokens: Tokens, forms: Integers, size: int) -> tuple[Integers, Integers, Floats]:
-    """The last three parts of a `Context`. Each level's kinds of word refine those of the level before."""
-    pairs, pair_of = np.unique(tokens.words.astype(np.int64) * size + tokens.tags, return_inverse=True)
-    (words, tags), counts = np.divmod(pairs, size), np.bincount(pair_of)
-    spellings = np.unique(forms[:, EXACT], return_inverse=True)[1][words]
-    rare, sides = np.bincount(spellings, counts)[spellings] <= _RARE, (tokens.before, tokens.after)
-    # To begin with, all words are of kind 0, whose states are the bare tags.
-    kinds, kind_keys, states = np.zeros_like(words), [], np.arange(size, dtype=np.uint16)[None]
-    chances, state_tags = np.stack([_given_tag(tokens.tags, side, size, 1) for side in sides], 1), [states[0]]
-    for level in _LEVELS:
-        keys, groups = np.unique(forms[words, level.column], return_inverse=True)
-        _, firsts, state_of = np.unique(groups * size + tags, return_index=True, return_inverse=True)
-        counted, most = rare | (not level.rare_words_only), min(level.cells // size, _LEVEL_STATES)
-        chosen, places = _number_commonest(np.bincount(state_of, counts * counted), level.least_count, most)
-        samples = firsts[chosen]  # A (word, tag) of each new state.
-        rows = np.where(counted, places[state_of], -1)[pair_of]
-        coarser = chances[states[kinds[samples], tags[samples]]]
-        finer = [_interpolated(rows, side, coarser[:, i], level.smoothing) for i, side in enumerate(sides)]
+class _States:
+    """States and kinds of word, made finer a level at a time. At first, the states are the bare tags."""
 
+    def __init__(self, tokens: Tokens, forms: Integers, size: int) -> None:
+        self.size, self.sides, self.forms = size, (tokens.before, tokens.after), forms
+        # These have a cell for each distinct (word, tag), and `pair_of` gives each token's.
+        cells = tokens.words.astype(np.int64) * size + tokens.tags
+        pairs, self.pair_of = np.unique(cells, return_inverse=True)
+        self.words, self.tags = np.divmod(pairs, size)
+        self.counts, self.kinds = np.bincount(self.pair_of), np.zeros_like(pairs)
+        spellings = np.unique(forms[:, EXACT], return_inverse=True)[1][self.words]
+        self.rare = np.bincount(spellings, self.counts)[spellings] <= _RARE
+        # These have a row for each state: its tag, and P(tag on a side | state).
+        self.state_tags = np.arange(size)
+        self.chances = np.stack([_given_tag(tokens.tags, side, size, 1) for side in self.sides], axis=1)
+        # These have a row for each kind: its state for each tag, and (but for kind 0) its key.
+        self.states, self.keys = np.arange(size, dtype=np.uint16)[None], np.zeros(0, np.int64)
+
+    def refine(self, level: _Level) -> None:
+        keys, groups = np.unique(self.forms[self.words, level.column], return_inverse=True)
+        samples = self._add_states(groups, level)
         refined, firsts, kind_of = np.unique(groups[samples], return_index=True, return_inverse=True)
-        added = states[kinds[samples[firsts]]]
-        added[kind_of, tags[samples]] = len(chances) + np.arange(len(samples))
-        kinds = np.where(np.isin(groups, refined), len(states) + refined.searchsorted(groups), kinds)
-        states, chances = np.concatenate([states, added]), np.concatenate([chances, np.stack(finer, 1)])
-        kind_keys.append(keys[refined])
-        state_tags.append(tags[samples])
-    # The bare tags all score zero, so the last of them can stand for the rest.
-    scores = SHARPNESS * np.log(chances[size - 1 :] / chances[np.concatenate(state_tags)[size - 1 :]])
-    return _kind_table(np.concatenate(kind_keys)), np.maximum(states, size - 1) - (size - 1), scores
+        added = self.states[self.kinds[samples[firsts]]]
+        added[kind_of, self.tags[samples]] = np.arange(len(self.chances) - len(samples), len(self.chances))
+        finer = len(self.states) + refined.searchsorted(groups)
+        self.kinds = np.where(np.isin(groups, refined), finer, self.kinds)
+        self.states, self.keys = np.concatenate([self.states, added]), np.append(self.keys, keys[refined])
 
+    def _add_states(self, groups: Integers, level: _Level) -> Integers:
+        """Give the commonest (group, tag) a state each, and return one (word, tag) of each."""
+        cells = groups * self.size + self.tags
+        _, firsts, state_of = np.unique(cells, return_index=True, return_inverse=True)
+        counted = self.rare | (not level.rare_words_only)
+        counts = np.bincount(state_of, self.counts * counted)
+        most = min(level.cells // self.size, _LEVEL_STATES)
+        chosen, places = _number_commonest(counts, level.least_count, most)
+        samples, rows = firsts[chosen], np.where(counted, places[state_of], -1)[self.pair_of]
+        coarser = self.chances[self.states[self.kinds[samples], self.tags[samples]]]
+        finer = [
+            _interpolated(rows, side, coarser[:, i], level.smoothing) for i, side in enumerate(self.sides)
+        ]
+        self.chances = np.concatenate([self.chances, np.stack(finer, axis=1)])
+        self.state_tags = np.append(self.state_tags, self.tags[samples])
+        return samples
 
-def _kind_table(keys: Integers) -> Integers:
-    order = np.argsort(keys)
-    return make_table(np.column_stack([keys[order], order + 1]), KIND + 1)
+    def tables(self) -> tuple[Integers, Integers, Floats]:
+        """The last three parts of a `Context`. The bare tags all score zero, so one stands for them all."""
+        order, bare = np.argsort(self.keys), self.size - 1
+        kinds = make_table(np.column_stack([self.keys[order], order + 1]), KIND + 1)
+        scores = SHARPNESS * np.log(self.chances[bare:] / self.chances[self.state_tags[bare:]])
+        return kinds, np.maximum(self.states, bare) - bare, scores
 
 
 def context_arrays(context: Context) -> dict[str, Array]:

@@ -5,10 +5,12 @@ says of it, and towards the tags that words with its tags tend to gain:
 
     P(t | w) ~ count(w, t) + a guess(t | w) + b sum over u of P(u | w) gain(u, t)
 
-where gain(u, t) is how often a word with tag u has tag t exactly once (the Good-Turing estimate).
+where gain(u, t) is how often a word with tag u has tag t exactly once (the Good-Turing estimate). A tag
+also gets a small share of the counts of its family, so that a name seen only as I-PER can be B-PER.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,11 +24,24 @@ from likeliest.tagging.tables import ABSENT, make_table
 
 _GUESS_COUNT = 0.4
 _GAIN_COUNT = 0.5
+_FAMILY_SHARE = 0.02
 _SMALLEST = 1e-300
 _WORDS_A_CALL = 4096
 
 
-def build_dictionary(words: Sequence[str], tags: Integers, counts: Floats, pruning: Pruning) -> Dictionary:
+class _Evidence(NamedTuple):
+    """For each word its tag counts, their total and its features; for each tag its gains and its family."""
+
+    seen: Runs
+    totals: Floats
+    keys: Integers
+    gains: Floats
+    families: Integers
+
+
+def build_dictionary(
+    words: Sequence[str], tags: Integers, counts: Floats, families: Integers, pruning: Pruning
+) -> Dictionary:
     """Word i was seen `counts[i]` times with tag `tags[i]`. The order of the three makes no difference."""
     text, forms = text_and_forms(words)
     forms, seen = _by_word(forms, tags, counts, pruning.tag_count)
@@ -35,7 +50,8 @@ def build_dictionary(words: Sequence[str], tags: Integers, counts: Floats, pruni
     totals = np.add.reduceat(seen.values, seen.offsets[:-1])
     shares = seen._replace(values=seen.values / np.repeat(totals, np.diff(seen.offsets)))
     guesser = train_guesser(keys, shares, pruning.tag_count)
-    offsets, kept, scores = _smoothed(seen, totals, keys, guesser, pruning)
+    evidence = _Evidence(seen, totals, keys, _gains(seen, totals, pruning.tag_count), families)
+    offsets, kept, scores = _smoothed(evidence, guesser, pruning)
     rows[:, FIRST], rows[:, LAST] = offsets[:-1], offsets[1:]
     known = make_table(rows, WORD_COLUMNS)
     return Dictionary(character_table(), known, frozen(kept), frozen(scores), guesser, pruning)
@@ -72,27 +88,20 @@ def _gains(seen: Runs, totals: Floats, tag_count: int) -> Floats:
     return gains / (1 + words_with_tag[:, None])
 
 
-def _smoothed(seen: Runs, totals: Floats, keys: Integers, guesser: Guesser, pruning: Pruning) -> Runs:
-    gains, size = _gains(seen, totals, pruning.tag_count), len(keys) * (pruning.width + 1)
-    kept = Runs(np.zeros(len(keys) + 1, np.int64), np.empty(size, np.int16), np.empty(size, np.float32))
-    for first in range(0, len(keys), _WORDS_A_CALL):
-        last = min(first + _WORDS_A_CALL, len(keys))
-        _smooth(seen, totals, keys, guesser, gains, pruning, first, last, kept)
+def _smoothed(evidence: _Evidence, guesser: Guesser, pruning: Pruning) -> Runs:
+    words = len(evidence.totals)
+    size = words * (pruning.width + 1)
+    kept = Runs(np.zeros(words + 1, np.int64), np.empty(size, np.int16), np.empty(size, np.float32))
+    for first in range(0, words, _WORDS_A_CALL):
+        _smooth(evidence, guesser, pruning, first, min(first + _WORDS_A_CALL, words), kept)
     return Runs(kept.offsets, kept.tags[: kept.offsets[-1]].copy(), kept.values[: kept.offsets[-1]].copy())
 
 
 @kernel
 def _smooth(
-    seen: Runs,
-    totals: Floats,
-    keys: Integers,
-    guesser: Guesser,
-    gains: Floats,
-    pruning: Pruning,
-    first: int,
-    last: int,
-    kept: Runs,
+    evidence: _Evidence, guesser: Guesser, pruning: Pruning, first: int, last: int, kept: Runs
 ) -> None:
+    seen, totals, keys, gains, families = evidence
     mass = np.empty(pruning.tag_count, np.float64)
     for word in range(first, last):
         guess(guesser, keys[word], mass)
@@ -100,9 +109,11 @@ def _smooth(
         for tag in range(len(mass)):
             mass[tag] *= _GUESS_COUNT
         for i in range(seen.offsets[word], seen.offsets[word + 1]):
-            mass[seen.tags[i]] += seen.values[i]
+            own, count = seen.tags[i], seen.values[i]
+            mass[own] += count
             for tag in range(len(mass)):
-                mass[tag] += _GAIN_COUNT * seen.values[i] / totals[word] * gains[seen.tags[i], tag]
+                mass[tag] += _GAIN_COUNT * count / totals[word] * gains[own, tag]
+                mass[tag] += _FAMILY_SHARE * count * (tag != own and families[tag] == families[own])
         for tag in range(len(mass)):
             mass[tag] = np.log(max(mass[tag], _SMALLEST))
         kept.offsets[word + 1] = keep_best(mass, pruning, kept.tags, kept.values, kept.offsets[word])

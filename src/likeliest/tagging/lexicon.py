@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Real
@@ -48,11 +48,13 @@ class Lexicon:
         width: int = 10,
         cutoff: float = 0.002,
         anchor: Tag | None = None,
+        family: Callable[[Tag], Any] | None = None,
     ) -> "Lexicon":
         """Learn from how often each (word, tag) was seen.
 
         A word keeps its `width` likeliest tags, of those at least `cutoff` times as likely as the best.
-        It also keeps the tag `anchor`, however unlikely.
+        It also keeps the tag `anchor`, however unlikely. `family` names a tag's family: a word that was
+        seen with one member may take the others.
         """
         if width < 1 or not 0 < cutoff <= 1:
             raise InputError("width must be 1 or more, and cutoff above 0 and at most 1")
@@ -65,9 +67,10 @@ class Lexicon:
         words, tags = zip(*(pair for pair, count in counts.items() if count), strict=True)
         amounts = np.array([count for count in counts.values() if count], np.float64)
         priors = np.array([totals[tag] for tag in vocabulary.names]) / amounts.sum()
-        return cls(
-            vocabulary, frozen(priors), build_dictionary(words, vocabulary.encode(tags), amounts, pruning)
-        )
+        kin = [family(tag) if family else tag for tag in vocabulary.names]
+        families = Vocabulary(kin).encode(kin)
+        dictionary = build_dictionary(words, vocabulary.encode(tags), amounts, families, pruning)
+        return cls(vocabulary, frozen(priors), dictionary)
 
     @property
     def tags(self) -> tuple[Tag, ...]:

@@ -66,12 +66,18 @@ def train(sentences: Iterable[Labelled]) -> Trained:
     if anchor is not None and anchor not in corpus.tag_ids:
         corpus.add(Labelled([""], [anchor]))  # Or a sentence of one word would have no legal tagging.
     words, tags = list(corpus.word_ids), corpus.tag_names()
-    lexicon = Lexicon.train(_count_pairs(words, corpus.words, tags, corpus.tags), anchor=anchor)
+    counts = _count_pairs(words, corpus.words, tags, corpus.tags)
+    lexicon = Lexicon.train(counts, anchor=anchor, family=_span_kind if scheme else None)
     tokens = corpus.tokens(lexicon.vocabulary.encode(tags))
     context = estimate_context(
         tokens, text_and_forms(words)[1], lexicon.priors, _allowed(scheme, lexicon.tags)
     )
     return Trained(lexicon, context, scheme.name if scheme else None, corpus.column)
+
+
+def _span_kind(tag: Tag) -> tuple[str | None, Tag]:
+    kind = parse_label(tag).kind
+    return kind, tag if kind is None else None
 
 
 def _count_pairs(

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from likeliest import InputError, Tagger, _store
+from likeliest import InputError, Lattice, Tagger, _store
 from likeliest.corpus import read_labelled
 from likeliest.evaluate.tagging import evaluate_tagger
 from likeliest.tagging.lexicon import MAX_TAGS
@@ -62,6 +62,12 @@ def test_confidence_is_the_posterior_of_the_chosen_tag(tagger):
     words = np.array(["Flies", "like", "light"])
     pairs = zip(tagger.tag(words), tagger.alternatives(words), strict=True)
     assert tagger.tag_with_confidence(words) == [(tag, choices[tag]) for tag, choices in pairs]
+
+
+def test_alternatives_make_a_lattice(tagger):
+    alternatives = tagger.alternatives(["Flies", "like", "light"])
+    best = Lattice.from_choices(alternatives).best_path()
+    assert list(best.words) == [next(iter(choices)) for choices in alternatives]
 
 
 def test_the_model_depends_on_the_data_alone(tagger, corpus, examples, tmp_path, monkeypatch):

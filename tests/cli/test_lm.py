@@ -6,6 +6,7 @@ import pytest
 
 from likeliest import NgramModel
 from likeliest.cli.lm import lm, streaming
+from likeliest.ngram import Mixture
 
 
 @pytest.fixture(scope="module")
@@ -164,3 +165,50 @@ def test_check(run, path, write):
 )
 def test_wrong_usage(run, arguments):
     run("lm", *arguments.split(), exit_code=2)
+
+
+def test_counts_add_up_to_the_same_model(run, path, examples, tmp_path):
+    lines = (examples / "text.txt").read_text().splitlines(keepends=True)
+    first, second = tmp_path / "first", tmp_path / "second"
+    run("lm", "count", "-o", first, "--order", 4, input="".join(lines[:50]))
+    run("lm", "count", "-", "--counts", first, "-o", second, input="".join(lines[50:]))
+    run("lm", "train", "--counts", second, "-o", tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == path.read_bytes()
+    assert (
+        "--lowercase"
+        in run("lm", "count", "--counts", first, "-o", second, "--lowercase", exit_code=1).stderr
+    )
+
+
+def test_mixing(run, path, model, examples, tmp_path):
+    other, mixed, text = tmp_path / "other", tmp_path / "mixed", examples / "text-test.txt"
+    run("lm", "train", examples / "text-kitchen.txt", "-o", other)
+    mixture = Mixture([model, NgramModel.load(other)]).tuned(text)
+    (record,) = run("lm", "mix", path, other, "--tune", text, "-o", mixed, "--json").records
+    assert record["weights"] == pytest.approx(mixture.weights)
+    assert NgramModel.load(mixed).perplexity(text) == mixture.merged().perplexity(text)
+    weights = ",".join(run("lm", "mix", path, other, "--tune", text).stdout.split()[::2])
+    result = run("lm", "perplexity", path, text, "--mix", other, "--weights", weights, "--json")
+    assert result.records[0] == pytest.approx(mixture.perplexity(text)._asdict())
+
+
+def test_pruning_and_normalising(run, path, tmp_path, write):
+    run("lm", "prune", path, "--size", 300, "-o", tmp_path / "small")
+    assert sum(NgramModel.load(tmp_path / "small").sizes) == 300
+    odd = write("\\data\\\nngram 1=2\n\\1-grams:\n-1 a\n-1 </s>\n\\end\\\n")
+    run("lm", "convert", odd, tmp_path / "mended", "--normalise")
+    run("lm", "check", tmp_path / "mended")
+
+
+def test_compare(run, model, examples):
+    arguments = ["lm", "compare", examples / "text.txt", "--held-out", examples / "text-test.txt"]
+    wanted = model.perplexity(examples / "text-test.txt")
+    records = run(*arguments, "--json", "--smoothing", "modified-kneser-ney", "--interpolate").records
+    assert records[2] == {
+        "smoothing": "modified-kneser-ney",
+        "interpolated": True,
+        "order": 3,
+        **wanted._asdict(),
+    }
+    table = run(*arguments, "--orders", "3,2").stdout.splitlines()
+    assert (len(table), table[1].split()[-1]) == (14, f"{wanted.perplexity_without_oovs:.2f}")

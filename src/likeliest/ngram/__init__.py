@@ -4,12 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from likeliest.ngram.comparison import compare
+    from likeliest.ngram.counts import NgramCounts
+    from likeliest.ngram.mixing import Mixture
     from likeliest.ngram.model import NgramModel
 
-__all__ = ["NgramModel"]
+__all__ = ["Mixture", "NgramCounts", "NgramModel", "compare"]
 
 # Imported when first named, so that `--help` can read `methods` and `limits` without NumPy.
-_HOMES = {"NgramModel": "model"}
+_HOMES = {"Mixture": "mixing", "NgramCounts": "counts", "NgramModel": "model", "compare": "comparison"}
 
 
 def __getattr__(name: str) -> Any:

@@ -44,7 +44,7 @@ def discount_for(rule: Rule, frequencies: Integers, words: int, srilm: bool) -> 
         case methods.KNESER_NEY:
             return taking(n[1] / (n[1] + 2 * n[2])) if n[1] and n[2] else None
         case methods.GOOD_TURING:
-            return _good_turing(n, int(rule.amount))
+            return _good_turing(n, int(rule.amount), srilm)
         case methods.WITTEN_BELL:
             return taking(0)._replace(per_type=1.0)
         case methods.ADD:
@@ -63,7 +63,7 @@ def _modified_kneser_ney(n: Floats, srilm: bool) -> Discount | None:
     return taking(*amounts) if min(amounts) > 0 or (srilm and min(amounts) == 0) else None
 
 
-def _good_turing(n: Floats, highest: int) -> Discount:
+def _good_turing(n: Floats, highest: int, srilm: bool) -> Discount:
     """Katz's (1987) discounts. A count whose estimate makes no sense is left as it is."""
     while highest and not (n[1] and n[highest + 1]):
         highest -= 1
@@ -75,4 +75,5 @@ def _good_turing(n: Floats, highest: int) -> Discount:
         turing = (counts + 1) * n[counts + 1] / (counts * n[counts])
         ratios = (turing - common) / (1 - common)
     usable = np.isfinite(ratios) & (turing <= 1) & (ratios > NEGLIGIBLE)
+    usable &= srilm or common < 1  # Or the counts would be raised.
     return taking(*(counts * (1 - np.where(usable, ratios, 1))), 0)

@@ -1,6 +1,7 @@
 """From counts to a back-off model, an order at a time from the unigrams up. One estimator for all methods."""
 
 import warnings
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -15,12 +16,12 @@ from likeliest.ngram import methods
 from likeliest.ngram.counting import Counted
 from likeliest.ngram.discounts import FALLBACKS, Discount, discount_for, highest_count, taking
 from likeliest.ngram.intrinsics import prefetch
-from likeliest.ngram.lexicon import BEGIN, BREAK
+from likeliest.ngram.lexicon import BEGIN, BREAK, Lexicon
 from likeliest.ngram.methods import Recipe, Rule
 from likeliest.ngram.selection import protect_contexts, selected
-from likeliest.ngram.tables import ABSENT, Run, Tables, blank_tables, over_order, powers
+from likeliest.ngram.tables import ABSENT, Run, Tables, blank_tables, over_order, powers, suffix_links
 from likeliest.ngram.trie import ROOT
-from likeliest.ngram.weights import NEGLIGIBLE, fill_missing, set_weights
+from likeliest.ngram.weights import NEGLIGIBLE, fill_missing, set_weights, share_spare_mass
 
 
 class DiscountError(InputError):
@@ -47,9 +48,9 @@ class _Order(NamedTuple):
     discount: Discount
 
 
-def estimate(counted: Counted, recipe: Recipe, suffixes: Integers | None = None) -> Tables:
+def estimate(counted: Counted, recipe: Recipe) -> Tables:
     """The counts must have the recipe's order."""
-    estimator = _Estimator(counted, recipe, blank_tables(counted.trie, suffixes))
+    estimator = _Estimator(counted, recipe, blank_tables(counted.trie, suffix_links(counted.trie)))
     with _progress.task("Smoothing", counted.trie.size) as advance:
         orders = estimator.orders()
         while orders:
@@ -59,10 +60,10 @@ def estimate(counted: Counted, recipe: Recipe, suffixes: Integers | None = None)
     return estimator.finished()
 
 
-def events_of(counted: Counted, recipe: Recipe) -> Array:
+def events_of(lexicon: Lexicon, non_events: Iterable[str]) -> Array:
     """For each word, whether it can be predicted."""
-    events = np.ones(len(counted.lexicon), bool)
-    ids = counted.lexicon.ids([BEGIN, *recipe.non_events], BREAK)
+    events = np.ones(len(lexicon), bool)
+    ids = lexicon.ids([BEGIN, *non_events], BREAK)
     events[ids[ids != BREAK]] = False
     return events
 
@@ -81,7 +82,7 @@ def modified_counts(counted: Counted, suffixes: Integers, recipe: Recipe, order:
     if method != methods.ADD:
         longer = trie.level(order + 1)
         _count_contexts(suffixes[longer], counted.counts[longer], start, counts)
-    for word in np.flatnonzero(~events_of(counted, recipe)).tolist():
+    for word in np.flatnonzero(~events_of(counted.lexicon, recipe.non_events)).tolist():
         nodes = slice(word + 1, word + 2)
         for _ in range(order - 1):
             nodes = trie.children(nodes)
@@ -92,7 +93,7 @@ def modified_counts(counted: Counted, suffixes: Integers, recipe: Recipe, order:
 class _Estimator:
     def __init__(self, counted: Counted, recipe: Recipe, tables: Tables) -> None:
         self.counted, self.recipe, self.tables = counted, recipe, tables
-        self.events = events_of(counted, recipe)
+        self.events = events_of(counted.lexicon, recipe.non_events)
         self.words = int(self.events.sum())
         self.closed = not self.events[counted.lexicon.unknown]
         self.kept = np.ones(counted.trie.size, bool)
@@ -133,7 +134,7 @@ class _Estimator:
         _discount(bounds, counts, kept, order.discount, form, shares, left)
         tables.log_probabilities[run.nodes], tables.backoffs[run.contexts] = np.log10(shares), np.log10(left)
         if not form.exact and order.number == 1:
-            self._share_spare_mass()
+            share_spare_mass(tables, self.events, self.recipe.srilm)
         elif not form.exact:
             set_weights(tables, run, self.recipe.srilm)
         fill_missing(tables, run)
@@ -141,7 +142,7 @@ class _Estimator:
     def _form(self, order: _Order) -> _Form:
         rule, discount, srilm = order.rule, order.discount, self.recipe.srilm
         exact = rule.interpolate and not srilm
-        # Good-Turing that found no discounts for its counts is not switched off, unless it has no counts.
+        # SRILM reserves nothing where discounting is switched off altogether.
         off = rule.method == methods.ABSOLUTE and rule.amount == 0
         off |= len(discount.taken) == 1 and rule.least_count <= 1
         return _Form(rule.interpolate, exact, not exact and not (srilm and off), self.words)
@@ -149,10 +150,10 @@ class _Estimator:
     def _kept(self, order: _Order, run: Run, counts: Integers, form: _Form) -> Array:
         """Mark the n-grams that get a probability of their own."""
         trie, lexicon, kept = self.tables.trie, self.counted.lexicon, self.kept[run.nodes]
-        least = (
-            1 if not form.exact and order.discount.taken[-1] >= 1 and len(order.discount.taken) == 2 else 0
+        # An n-gram whose whole count is taken would get less than the unseen ones, so it backs off too.
+        np.greater(
+            counts, 0 if form.exact else order.discount.taken.take(counts, mode="clip").clip(0), out=kept
         )
-        np.greater(counts, least and order.discount.taken[-1], out=kept)
         if order.rule.least_count > 1:
             kept &= (
                 counts if self.recipe.srilm else self.counted.counts[run.nodes]
@@ -164,16 +165,6 @@ class _Estimator:
             self.known[run.nodes] = known
             kept &= known
         return kept
-
-    def _share_spare_mass(self) -> None:
-        """Among the words that have no probability yet, or else among all."""
-        unigrams = self.tables.log_probabilities[self.tables.trie.level(1)]
-        shares = np.nan_to_num(powers(unigrams))
-        spare, unseen = 1 - shares.sum(), self.events & (shares == 0)
-        if spare < NEGLIGIBLE and self.recipe.srilm:
-            spare = 0
-        sharing = unseen if unseen.any() else self.events
-        unigrams[:] = np.log10(shares + sharing * (max(spare, 0) / sharing.sum()))
 
     def finished(self) -> Tables:
         tables, trie = self.tables, self.tables.trie

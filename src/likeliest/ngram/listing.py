@@ -1,6 +1,6 @@
 """Writes n-grams as lines of text: ARPA files and count files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from likeliest.ngram.intrinsics import WIDTH, copy_bytes
 from likeliest.ngram.lexicon import BREAK, LINE_FEED, Lexicon, WordTable
 from likeliest.ngram.numerals import NUMBER_BYTES, put_digits, put_log
 from likeliest.ngram.tables import ABSENT, Tables
-from likeliest.ngram.trie import ROOT, Trie
+from likeliest.ngram.trie import Trie
 
 _TAB, _SPACE = 9, 32
 _WORDS_AT_ONCE = 2**17
@@ -45,16 +45,25 @@ def lacks_unknown(lexicon: Lexicon, tables: Tables) -> bool:
 
 
 def write_arpa(
-    path: PathLike, lexicon: Lexicon, tables: Tables, preamble: bytes, srilm: bool = False
+    path: PathLike,
+    lexicon: Lexicon,
+    tables: Tables,
+    preamble: bytes,
+    srilm: bool = False,
+    optional: Sequence[int] = (),
 ) -> None:
-    """Numbers have the digits that give the same model back, or else SRILM's seven."""
+    """Numbers have the digits that give the same model back, or else SRILM's seven.
+
+    An `optional` word is left out if it has no probability and is no context.
+    """
     trie, sizes, contexts = tables.trie, tables.trie.sizes(), _contexts(tables, srilm)
-    unknown = lexicon.unknown + 1
-    hidden = unknown if lacks_unknown(lexicon, tables) and not contexts[unknown : unknown + 1].any() else ROOT
-    sizes[0] -= hidden != ROOT
+    absent = {word + 1 for word in optional if tables.log_probabilities[word + 1] <= ABSENT}
+    absent |= {lexicon.unknown + 1} if lacks_unknown(lexicon, tables) else set()
+    hidden = [node for node in absent if not contexts[node : node + 1].any()]
+    sizes[0] -= len(hidden)
 
     def lines(rows: Rows) -> Array:
-        rows = rows.where(rows.nodes != hidden)
+        rows = rows.where(~np.isin(rows.nodes, hidden)) if rows.words.shape[1] == 1 else rows
         text = _room(lexicon, rows)
 
         return text[: _put_entries(tables, contexts, lexicon.table, rows, 7 if srilm else 9, text)]
@@ -68,7 +77,7 @@ def write_arpa(
         stream.write(b"\n\\end\\\n")
 
 
-def write_counts(path: PathLike, counted: Counted, only_order: int = 0) -> None:
+def write_counts(path: PathLike, counted: Counted, preamble: bytes = b"", only_order: int = 0) -> None:
     """SRILM's format: the words, a tab and the count."""
 
     def lines(rows: Rows) -> Array:
@@ -77,6 +86,7 @@ def write_counts(path: PathLike, counted: Counted, only_order: int = 0) -> None:
         return text[: _put_counts(counted.counts, counted.lexicon.table, rows, text)]
 
     with writing(path) as stream, _progress.task("Writing", counted.trie.size) as advance:
+        stream.write(preamble)
         if only_order <= counted.trie.order:
             _write_rows(
                 stream, lines, rows_of(counted.trie, only_order, only_order or counted.trie.order), advance

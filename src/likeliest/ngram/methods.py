@@ -15,7 +15,7 @@ ADD, ADD_BACKOFF, MAXIMUM_LIKELIHOOD = "add", "add-backoff", "mle"
 EITHER_FORM = (MODIFIED_KNESER_NEY, KNESER_NEY, ABSOLUTE, WITTEN_BELL)
 METHODS = (*EITHER_FORM, GOOD_TURING, ADD, ADD_BACKOFF, MAXIMUM_LIKELIHOOD)
 
-_ONLY_BACKED_OFF = (GOOD_TURING, ADD_BACKOFF)
+ONLY_BACKED_OFF = (GOOD_TURING, ADD_BACKOFF)
 _AMOUNTS = {ABSOLUTE: 0.75, GOOD_TURING: 7, ADD: 1, ADD_BACKOFF: 1}
 
 
@@ -46,7 +46,7 @@ def recipe_for(
     """From the arguments of `NgramModel.train`."""
     if smoothing not in METHODS:
         raise InputError(f"there is no smoothing method {quoted(smoothing)}", f"try {', '.join(METHODS)}")
-    usual = smoothing not in _ONLY_BACKED_OFF
+    usual = smoothing not in ONLY_BACKED_OFF
     if interpolate is not None and interpolate != usual and smoothing not in EITHER_FORM:
         form = "interpolated" if interpolate else "backed-off"
         raise InputError(f"{smoothing} has no {form} form", f"only {', '.join(EITHER_FORM)} have both")

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from likeliest._arrays import Integers, frozen
+from likeliest._arrays import Integers
 from likeliest._files import PathLike
+from likeliest.errors import InputError, quoted
 from likeliest.ngram import files, storage
 from likeliest.ngram.arpa import Dialect
 from likeliest.ngram.estimation import estimate
@@ -16,14 +18,16 @@ from likeliest.ngram.lexicon import PADDING, Lexicon
 from likeliest.ngram.listing import lacks_unknown, rows_of, write_arpa
 from likeliest.ngram.methods import MODIFIED_KNESER_NEY, recipe_for, whole_number
 from likeliest.ngram.prediction import Sampler, best_first, distribution, never_predicted
+from likeliest.ngram.pruning import entropy_worth, most_worthy
 from likeliest.ngram.scorer import Scorer
 from likeliest.ngram.scoring import SHORT_LINE, LineScorer, Scores, score_line, score_stream
+from likeliest.ngram.selection import selected
 from likeliest.ngram.stepping import bound_step
 from likeliest.ngram.tables import Tables, powers
 from likeliest.ngram.text import Reading, Sentence, Text, Token, stream_of
 from likeliest.ngram.training import Limit, count_text, require_sentences
-from likeliest.ngram.trie import ROOT, Trie
-from likeliest.ngram.weights import context_sums
+from likeliest.ngram.trie import ROOT
+from likeliest.ngram.weights import context_sums, normalised, reweighted
 from likeliest.vocabulary import as_sequence
 
 _LINE_END = b"\n" + PADDING
@@ -48,9 +52,7 @@ class NgramModel(Scorer):
 
     def __init__(self, lexicon: Lexicon, tables: Tables, reading: Reading) -> None:
         """Use `train` or `load`."""
-        arrays = (frozen(array) for array in tables.trie[:-1])
-        self.tables = tables._replace(trie=Trie._make([*arrays, tables.trie.word_scale])).frozen()
-        self.lexicon, self.reading = lexicon, reading
+        self.lexicon, self.tables, self.reading = lexicon, tables.frozen(), reading
         self.order, self.state_count = tables.trie.order, tables.trie.contexts
         self.end_word, self.unknown_word = lexicon.end, lexicon.unknown
         self._as_written = not (reading.lowercase or reading.characters)
@@ -217,11 +219,27 @@ class NgramModel(Scorer):
     ) -> Iterator[list[Token]]:
         """`sample`, one sentence at a time."""
         sampler = Sampler(
-            self.lexicon, self.tables, self._step, None if seed is None else whole_number(seed, "the seed", 0)
+            self.lexicon, self.tables, None if seed is None else whole_number(seed, "the seed", 0)
         )
         state, most = self.state_after(context), whole_number(max_words, "max_words", 0)
         for _ in range(whole_number(count, "the count", 0)):
             yield [self.vocabulary[word] for word in sampler.sentence(state, most)]
+
+    def pruned(self, threshold: float | None = None, *, size: int | None = None) -> "NgramModel":
+        """Drop n-grams whose loss raises perplexity by less than a fraction, or keep the best `size`."""
+        if (threshold is None) == (size is None):
+            raise InputError("pruning needs either a threshold or a size", "give one of them")
+        if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold < np.inf):
+            raise InputError(f"the threshold is {quoted(threshold)}", "give a small number, such as 1e-7")
+        if size is not None:
+            size = whole_number(size, "the size, which includes all 1-grams,", self.sizes[0])
+        worth, unlisted = entropy_worth(self.lexicon, self.tables), self.tables.trie.size - sum(self.sizes)
+        keep = most_worthy(worth, size + unlisted) if size else worth >= (threshold or 0)
+        return NgramModel(self.lexicon, reweighted(selected(self.tables, keep), srilm=False), self.reading)
+
+    def normalised(self) -> "NgramModel":
+        """With the 1-grams scaled, and the back-off weights worked out anew, so that all sums are 1."""
+        return NgramModel(self.lexicon, normalised(self.tables.editable()), self.reading)
 
     def check(self) -> Normalisation:
         """How far the model is from summing to 1 in every context."""

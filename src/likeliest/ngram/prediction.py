@@ -1,7 +1,7 @@
 """What comes next: the distribution over words in a state, and sampling from it."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 from random import Random
@@ -10,8 +10,10 @@ import numpy as np
 
 from likeliest._arrays import Floats, Integers
 from likeliest.errors import NoPathError
+from likeliest.ngram.intrinsics import bound
 from likeliest.ngram.lexicon import Lexicon
 from likeliest.ngram.listing import lacks_unknown
+from likeliest.ngram.stepping import bound_step
 from likeliest.ngram.tables import Tables, powers
 from likeliest.ngram.trie import ROOT
 
@@ -59,11 +61,11 @@ class Sampler:
         self,
         lexicon: Lexicon,
         tables: Tables,
-        advance: Callable[[int, int], tuple[float, int]],
         seed: int | None,
+        barred: Iterable[int] = (),
     ) -> None:
-        self._tables, self._advance, self._end = tables, advance, lexicon.end
-        self._barred, self._random = never_predicted(lexicon, tables), Random(seed).random
+        self._tables, self._advance, self._end = tables, bound(bound_step, tables, 0, 0), lexicon.end
+        self._barred, self._random = [*never_predicted(lexicon, tables), *barred], Random(seed).random
         self._sums = lru_cache(_REMEMBERED_CONTEXTS)(self._running_sums)
 
     def sentence(self, state: int, most_words: int) -> Iterator[int]:

@@ -95,16 +95,20 @@ class Scorer(ABC):
 
     def perplexity(self, text: Text, encoding: str = "utf-8") -> Perplexity:
         """Over a file or any iterable of sentences, in bounded memory. Blank lines are skipped."""
+        return self.blocks_perplexity(padded_blocks(text, self.reading, encoding), size_of(text))
+
+    def blocks_perplexity(self, blocks: Iterable[bytes], size: int | None = None) -> Perplexity:
+        """The same for padded text of about this size."""
         marks, sums = self.marks()._replace(keep_blank=False), np.zeros(5)
 
         def add_up(piece: bytes) -> tuple[int, list[float]]:
             totals = self._totals(piece, marks)
             return len(piece), [*(column.sum() for column in totals), len(totals.tokens)]
 
-        with _progress.task("Scoring", size_of(text)) as advance:
-            for size, part in over_pieces(add_up, padded_blocks(text, self.reading, encoding)):
+        with _progress.task("Scoring", size) as advance:
+            for done, part in over_pieces(add_up, blocks):
                 sums += part
-                advance(size)
+                advance(done)
         total, known, tokens, oovs, sentences = sums.tolist()
         if not sentences:
             raise InputError("there is no text to score", "give at least one sentence")

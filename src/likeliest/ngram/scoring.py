@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from likeliest._arrays import Floats, Integers
 from likeliest._jit import borrowing, kernel
@@ -48,8 +49,8 @@ class _Work(NamedTuple):
     words: Integers
 
 
-def score_stream(tables: Tables, stream: Integers) -> Scores:
-    scores = Scores(np.empty(len(stream)), np.empty(len(stream), np.uint8))
+def score_stream(tables: Tables, stream: Integers, precision: DTypeLike = np.float64) -> Scores:
+    scores = Scores(np.empty(len(stream), precision), np.empty(len(stream), np.uint8))
     best, places, contexts, found = np.empty((4, len(stream)), tables.suffixes.dtype)
     _score(tables, stream, len(stream), _Work(best, places, contexts, found, np.empty_like(stream)), scores)
     return scores

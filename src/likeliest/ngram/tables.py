@@ -31,7 +31,7 @@ class Tables(NamedTuple):
 
     def frozen(self) -> "Tables":
         """Read-only views, which is what kernels take."""
-        return Tables(self.trie, frozen(self.suffixes), frozen(self.log_probabilities), frozen(self.backoffs))
+        return Tables(self.trie.frozen(), *map(frozen, self[1:]))
 
     def editable(self) -> "Tables":
         return self._replace(log_probabilities=self.log_probabilities.copy(), backoffs=self.backoffs.copy())
@@ -53,12 +53,11 @@ class Run(NamedTuple):
         return totals.astype(np.float64, copy=False)
 
 
-def blank_tables(trie: Trie, suffixes: Integers | None = None) -> Tables:
+def blank_tables(trie: Trie, suffixes: Integers) -> Tables:
     """Tables in which no n-gram has a probability yet."""
     log_probabilities = np.full(trie.size, np.nan, np.float32)
     log_probabilities[ROOT] = -np.inf
-    links = suffix_links(trie) if suffixes is None else suffixes
-    return Tables(trie, links, log_probabilities, np.zeros(trie.contexts, np.float32))
+    return Tables(trie, suffixes, log_probabilities, np.zeros(trie.contexts, np.float32))
 
 
 def powers(logs: Floats) -> Floats:

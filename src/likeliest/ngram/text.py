@@ -31,7 +31,7 @@ _SPACE = " ".translate(_PICTURES)
 _GAP = re.compile(r"[ \t\r\f\v]+")
 _JSON_OBJECT = re.compile(r'\s*\{\s*"[^"\n]*"\s*:.*\}[ \t]*\n')
 _BATCH = 2048
-_PREAMBLE = b"# likeliest reads text as: "
+_PREAMBLE = b"## likeliest reads text as: "
 
 
 class Reading(NamedTuple):
@@ -43,7 +43,7 @@ class Reading(NamedTuple):
     """It was trained on integers, and gives its words as integers."""
 
     def preamble(self) -> bytes:
-        """A comment for the top of an ARPA file, which has no other place for this."""
+        """A comment for the top of an ARPA or count file, which has no other place for this."""
         names = [name for name, value in self._asdict().items() if value]
         return _PREAMBLE + " ".join(names).encode() + b"\n" if names else b""
 
@@ -108,6 +108,14 @@ class Reading(NamedTuple):
         if self.integers and re.fullmatch(r"0|-?[1-9][0-9]{0,99}", spelling):
             return int(spelling)
         return spelling if spelling.isascii() else spelling.translate(_SPACES)
+
+
+def common_reading(readings: Sequence[Reading], what: str) -> Reading:
+    """How several models or counts read text, which must be alike."""
+    for option in ("lowercase", "characters"):
+        if len({bool(getattr(reading, option)) for reading in readings}) > 1:
+            raise InputError(f"only some of the {what} were made with {option}", "make them all alike")
+    return readings[0]._replace(integers=any(reading.integers for reading in readings))
 
 
 def _as_strings(tokens: list[Any]) -> list[str]:

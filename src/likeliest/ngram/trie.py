@@ -52,6 +52,11 @@ class Trie(NamedTuple):
         """The number of nodes below the top order."""
         return int(self.starts[-2])
 
+    def frozen(self) -> "Trie":
+        """Read-only views, which is what kernels take."""
+        words, first_child, directory, starts = map(frozen, self[:4])
+        return Trie(words, first_child, directory, starts, self.word_scale)
+
     def level(self, order: int) -> slice:
         return slice(int(self.starts[order]), int(self.starts[order + 1]))
 
@@ -69,6 +74,16 @@ class Trie(NamedTuple):
 
     def parents(self, nodes: Integers) -> Integers:
         return np.searchsorted(self.first_child, nodes.astype(self.first_child.dtype), "right") - 1
+
+    def find(self, words: list[int]) -> int:
+        """The node of an n-gram that is no longer than the top order, or else `ROOT`."""
+        node = ROOT
+        for word in words:
+            children = self.children(slice(node, node + 1))
+            node = children.start + int(self.words[children].searchsorted(np.int32(word)))
+            if node == children.stop or self.words[node] != word:
+                return ROOT
+        return node
 
     def spell(self, node: int) -> list[int]:
         """The word ids of a node."""

@@ -4,9 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from likeliest._arrays import Floats
-from likeliest.ngram.tables import Run, Tables, over_order, powers
-from likeliest.ngram.trie import ROOT
+from likeliest._arrays import Array, Floats, Integers
+from likeliest.errors import InputError
+from likeliest.ngram.tables import ABSENT, Run, Tables, blank_tables, over_order, powers
+from likeliest.ngram.trie import ROOT, Trie
 
 NEGLIGIBLE = 3e-6
 """Mass below this is rounding error of single-precision probabilities. SRILM uses the same figure."""
@@ -38,6 +39,28 @@ def set_weights(tables: Tables, run: Run, srilm: bool) -> None:
         tables.log_probabilities[run.nodes] -= np.where(scaled, np.log10(1 - top), 0)[run.parents]
 
 
+def share_spare_mass(tables: Tables, events: Array, srilm: bool) -> None:
+    """Share what the 1-grams leave among the events that have no probability yet, or else among all."""
+    unigrams = tables.log_probabilities[tables.trie.level(1)]
+    shares = np.nan_to_num(powers(unigrams))
+    spare, unseen = 1 - shares.sum(), events & ~(unigrams > ABSENT)
+    if spare > (NEGLIGIBLE if srilm else 0):
+        sharing = unseen if unseen.any() else events
+        unigrams[sharing] = np.log10(shares[sharing] + spare / sharing.sum())
+    elif spare < -NEGLIGIBLE:
+        unigrams[unigrams > ABSENT] -= np.log10(1 - spare)
+    unigrams[np.isnan(unigrams)] = -np.inf
+
+
+def carried_over(tables: Tables, trie: Trie, suffixes: Integers, moved: Integers) -> Tables:
+    """A model's numbers on another trie, in which node i is `moved[i]`. New words have probability 0."""
+    new = blank_tables(trie, suffixes)
+    new.log_probabilities[trie.level(1)] = -np.inf
+    new.log_probabilities[moved], new.backoffs[moved[: len(tables.backoffs)]] = tables[2:]
+    new.log_probabilities[ROOT], new.backoffs[ROOT] = -np.inf, 0
+    return new
+
+
 def fill_missing(tables: Tables, run: Run) -> None:
     """Give each n-gram that has no probability the one that it gets by backing off."""
     own = tables.log_probabilities[run.nodes]
@@ -55,6 +78,14 @@ def reweighted(tables: Tables, srilm: bool) -> Tables:
     for order in range(2, tables.trie.order + 1):
         over_order(tables, order, partial(set_weights, tables, srilm=srilm))
     return tables
+
+
+def normalised(tables: Tables) -> Tables:
+    unigrams = tables.log_probabilities[tables.trie.level(1)]
+    if not (total := powers(unigrams[unigrams != ABSENT]).sum()):
+        raise InputError("no word has a probability", "train the model again")
+    unigrams[unigrams != ABSENT] -= np.log10(total)
+    return reweighted(tables, srilm=False)
 
 
 def context_sums(tables: Tables) -> Floats:

@@ -1,16 +1,33 @@
-"""Commands that write a model."""
+"""Commands that write a model or counts."""
 
 from typing import Any
 
 import click
 
-from likeliest.cli.lm.common import Numbers, order_option, reading_options, text_of
-from likeliest.cli.options import FILE, check_output, encoding_option, files_argument, output_option
+from likeliest.cli.lm.common import (
+    Numbers,
+    counts_of,
+    field_option,
+    interpolate_option,
+    load,
+    order_option,
+    source_options,
+    text_of,
+    weights_option,
+)
+from likeliest.cli.options import (
+    FILE,
+    check_output,
+    encoding_option,
+    json_option,
+    model_argument,
+    output_option,
+)
+from likeliest.cli.output import to_json
 from likeliest.ngram import methods
 
 
 @click.command()
-@files_argument
 @output_option
 @order_option
 @click.option(
@@ -19,9 +36,7 @@ from likeliest.ngram import methods
     default=methods.MODIFIED_KNESER_NEY,
     help="How mass is set aside for unseen n-grams.",
 )
-@click.option(
-    "--interpolate/--backoff", default=None, help="The form of smoothing; interpolated if it can be."
-)
+@interpolate_option
 @click.option(
     "--amount", type=float, help="The absolute discount, the delta to add, or Good-Turing's top count."
 )
@@ -34,16 +49,17 @@ from likeliest.ngram import methods
     "--vocabulary", "word_list", type=FILE, help="A file of the words to keep; others become <unk>."
 )
 @click.option("--vocabulary-size", type=click.IntRange(1), help="Keep this many of the commonest words.")
-@reading_options
+@source_options
 def train(
-    files: tuple[str, ...],
     output: str,
+    order: int,
+    smoothing: str,
+    interpolate: bool | None,
+    amount: float | None,
     prune: list[int] | None,
     word_list: str | None,
     vocabulary_size: int | None,
-    field: str | None,
-    encoding: str,
-    **options: Any,
+    **source: Any,
 ) -> None:
     """Train on text with a sentence on each line.
 
@@ -58,17 +74,100 @@ def train(
 
     if word_list and vocabulary_size:
         raise click.UsageError("give --vocabulary or --vocabulary-size, not both")
-    check_output(output, [*files, *filter(None, [word_list])])
-    options["vocabulary"] = read_word_list(word_list, encoding) if word_list else vocabulary_size
+    check_output(output, [*source["files"], *source["count_files"], *filter(None, [word_list])])
+    options: dict[str, Any] = {"smoothing": smoothing, "interpolate": interpolate, "amount": amount}
+    options["vocabulary"] = read_word_list(word_list, source["encoding"]) if word_list else vocabulary_size
     options["prune"] = prune[0] if prune and len(prune) == 1 else prune or ()
-    NgramModel.train(text_of(files, field, encoding), encoding=encoding, **options).save(output)
+    if source["count_files"]:
+        model = counts_of(order=order, **source).estimate(**options)
+    else:
+        text = text_of(source["files"] or "-", source["field"], source["encoding"])
+        options |= {name: source[name] for name in ("lowercase", "characters", "encoding")}
+        model = NgramModel.train(text, order, **options)
+    model.save(output)
+
+
+@click.command()
+@output_option
+@order_option
+@source_options
+def count(output: str, **source: Any) -> None:
+    """Count the n-grams of a text, or add up counts, and write them in SRILM's format.
+
+    \b
+    Examples:
+      likeliest lm count text.txt -o old.counts --order 4
+      likeliest lm count more.txt --counts old.counts -o all.counts --order 4
+    """
+    check_output(output, source["files"])
+    counts_of(**source).save(output)
+
+
+@click.command()
+@click.argument("models", type=FILE, nargs=-1, required=True)
+@click.option("-o", "--output", type=FILE, help="Write the mixture here, as one back-off model.")
+@weights_option
+@click.option("--tune", "held_out", type=FILE, help="Find the weights that suit this held-out text best.")
+@field_option
+@encoding_option
+@json_option
+def mix(
+    models: tuple[str, ...],
+    output: str | None,
+    weights: list[float] | None,
+    held_out: str | None,
+    field: str | None,
+    encoding: str,
+    as_json: bool,
+) -> None:
+    """Mix models into one, and print their weights. To mix token by token, see --mix of `score`.
+
+    \b
+    Example:
+      likeliest lm mix general.lm medical.lm --tune held-out.txt -o mixed.lm
+    """
+    from likeliest.ngram import Mixture
+
+    if held_out and weights:
+        raise click.UsageError("give --weights or --tune, not both")
+    if not held_out and not output:
+        raise click.UsageError("give -o to write the mixture, or --tune to find its weights")
+    check_output(output or "-", [*models, *filter(None, [held_out])])
+    mixture = Mixture([load(model, held_out or "") for model in models], weights)
+    mixture = mixture.tuned(text_of([held_out], field, encoding), encoding) if held_out else mixture
+    if output:
+        mixture.merged().save(output)
+    lines = [f"{weight:.7f}\t{model}" for weight, model in zip(mixture.weights, models, strict=True)]
+    report = to_json({"models": models, "weights": mixture.weights}) if as_json else "\n".join(lines)
+    click.echo(report, err=output == "-")
+
+
+@click.command()
+@model_argument
+@output_option
+@click.option(
+    "--threshold", type=click.FloatRange(0), help="The rise in perplexity that is negligible: 1e-8."
+)
+@click.option("--size", type=click.IntRange(1), help="The number of n-grams to keep, of all orders together.")
+def prune(model: str, output: str, threshold: float | None, size: int | None) -> None:
+    """Drop the n-grams that matter least, by relative entropy.
+
+    \b
+    Example:
+      likeliest lm prune model.lm --size 1000000 -o small.arpa
+    """
+    if (threshold is None) == (size is None):
+        raise click.UsageError("give either --threshold or --size")
+    check_output(output, [model])
+    load(model).pruned(threshold, size=size).save(output)
 
 
 @click.command()
 @click.argument("source", type=FILE)
 @click.argument("target", type=FILE)
+@click.option("--normalise", is_flag=True, help="Make every context sum to 1, by working out new weights.")
 @encoding_option
-def convert(source: str, target: str, encoding: str) -> None:
+def convert(source: str, target: str, normalise: bool, encoding: str) -> None:
     """Convert between ARPA and the binary form, as the name of TARGET says.
 
     \b
@@ -78,7 +177,8 @@ def convert(source: str, target: str, encoding: str) -> None:
     from likeliest.ngram import NgramModel
 
     check_output(target, [source])
-    NgramModel.load(source, encoding).save(target)
+    model = NgramModel.load(source, encoding)
+    (model.normalised() if normalise else model).save(target)
 
 
-COMMANDS = (train, convert)
+COMMANDS = (train, count, mix, prune, convert)

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from likeliest._files import files_in
-from likeliest.cli.options import encoding_option, together
+from likeliest.cli.options import FILE, encoding_option, together
 from likeliest.corpus.text import WHITE_SPACE, read_lines
 from likeliest.errors import InputError, quoted
 from likeliest.ngram import limits
 
 if TYPE_CHECKING:
-    from likeliest.ngram import NgramModel
+    from likeliest.ngram import NgramCounts, NgramModel
+    from likeliest.ngram.scorer import Scorer
 
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
@@ -23,11 +24,18 @@ order_option = click.option(
     "--order", type=click.IntRange(1, limits.ORDER), default=3, help="The length of the longest n-grams."
 )
 field_option = click.option("--field", help="The input is JSON Lines, with the text in this field (or a.b).")
-reading_options = together(
+source_options = together(
     click.option("--lowercase", is_flag=True, help="Fold case, now and whenever the model scores text."),
     click.option("--characters", is_flag=True, help="Make each character a token."),
     field_option,
     encoding_option,
+    click.argument("files", type=FILE, nargs=-1),
+    click.option(
+        "--counts", "count_files", type=FILE, multiple=True, help="A count file to add to the text."
+    ),
+)
+interpolate_option = click.option(
+    "--interpolate/--backoff", default=None, help="The form of smoothing, for the methods that have both."
 )
 
 
@@ -43,6 +51,11 @@ class Numbers(click.ParamType):  # type: ignore[type-arg]
         return [self.number.convert(part, param, ctx) for part in value.replace(",", " ").split() or [value]]
 
 
+weights_option = click.option(
+    "--weights", type=Numbers(click.FLOAT), help="One for each model, summing to 1; equal if not given."
+)
+
+
 def load(model: str, *others: str) -> "NgramModel":
     """`others` are the command's other inputs."""
     from likeliest.ngram import NgramModel
@@ -50,6 +63,43 @@ def load(model: str, *others: str) -> "NgramModel":
     if model == "-" and "-" in others:
         raise click.UsageError("the model and the text cannot both come from standard input")
     return NgramModel.load(model)
+
+
+mixing_options = together(
+    click.option("--mix", type=FILE, multiple=True, help="Another model, to mix in token by token."),
+    weights_option,
+)
+
+
+def load_mixed(model: str, mix: tuple[str, ...], weights: list[float] | None, *others: str) -> "Scorer":
+    from likeliest.ngram import Mixture
+
+    if weights is not None and not mix:
+        raise click.UsageError("--weights needs --mix")
+    return Mixture([load(path, *others) for path in (model, *mix)], weights) if mix else load(model, *others)
+
+
+def counts_of(
+    files: tuple[str, ...],
+    count_files: tuple[str, ...],
+    order: int,
+    field: str | None,
+    encoding: str,
+    **reading: bool,
+) -> "NgramCounts":
+    """The sum of count files and of text. With neither, the text is standard input."""
+    from likeliest.ngram import NgramCounts
+
+    if not count_files:
+        return NgramCounts.from_text(
+            text_of(files or "-", field, encoding), order, encoding=encoding, **reading
+        )
+    counts = NgramCounts.merge(NgramCounts.load(path, order) for path in files_in(count_files))
+    if added := [
+        option for option, asked in reading.items() if asked and not getattr(counts.reading, option)
+    ]:
+        raise InputError(f"the counts were not made with --{added[0]}", "leave it out, or count again")
+    return counts.add(text_of(files, field, encoding), encoding) if files else counts
 
 
 def text_of(files: Iterable[str], field: str | None, encoding: str) -> Any:

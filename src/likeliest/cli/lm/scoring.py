@@ -6,15 +6,26 @@ from typing import Any
 import click
 
 from likeliest._files import files_in
-from likeliest.cli.lm.common import field_option, load, text_of
-from likeliest.cli.options import encoding_option, files_argument, json_option, model_argument
-from likeliest.cli.output import print_json
+from likeliest.cli.lm.common import (
+    Numbers,
+    counts_of,
+    field_option,
+    interpolate_option,
+    load_mixed,
+    mixing_options,
+    source_options,
+    text_of,
+)
+from likeliest.cli.options import FILE, encoding_option, files_argument, json_option, model_argument
+from likeliest.cli.output import print_json, print_table
+from likeliest.ngram import limits, methods
 
 
 @click.command()
 @model_argument
 @files_argument
 @field_option
+@mixing_options
 @click.option("--min-perplexity", "lowest", type=float, help="Print the lines with at least this perplexity.")
 @click.option("--max-perplexity", "highest", type=float, help="Print the lines with at most this perplexity.")
 @click.option("--annotate", metavar="KEY", help="With --field: print each record with its perplexity as KEY.")
@@ -25,7 +36,14 @@ from likeliest.cli.output import print_json
 @click.option("--eos/--no-eos", default=True, help="End each line with </s>.")
 @encoding_option
 @json_option
-def score(model: str, files: tuple[str, ...], encoding: str, **options: Any) -> None:
+def score(
+    model: str,
+    files: tuple[str, ...],
+    mix: tuple[str, ...],
+    weights: list[float] | None,
+    encoding: str,
+    **options: Any,
+) -> None:
     """Print the log10 probability of each line, or filter lines by perplexity.
 
     \b
@@ -45,23 +63,32 @@ def score(model: str, files: tuple[str, ...], encoding: str, **options: Any) -> 
     bounds = [bound for bound in (request.lowest, request.highest) if bound is not None]
     if any(map(math.isnan, bounds)) or bounds != sorted(bounds):
         raise click.UsageError("no perplexity lies between --min-perplexity and --max-perplexity")
-    score_files(load(model, *files), files_in(files), encoding, request)
+    score_files(load_mixed(model, mix, weights, *files), files_in(files), encoding, request)
 
 
 @click.command()
 @model_argument
 @files_argument
 @field_option
+@mixing_options
 @encoding_option
 @json_option
-def perplexity(model: str, files: tuple[str, ...], field: str | None, encoding: str, as_json: bool) -> None:
+def perplexity(
+    model: str,
+    files: tuple[str, ...],
+    mix: tuple[str, ...],
+    weights: list[float] | None,
+    field: str | None,
+    encoding: str,
+    as_json: bool,
+) -> None:
     """Measure perplexity, with and without the unknown words (OOVs). Blank lines are skipped.
 
     \b
     Example:
       likeliest lm perplexity model.lm test.txt
     """
-    result = load(model, *files).perplexity(text_of(files, field, encoding), encoding)
+    result = load_mixed(model, mix, weights, *files).perplexity(text_of(files, field, encoding), encoding)
     if as_json:
         print_json(result._asdict())
         return
@@ -71,4 +98,52 @@ def perplexity(model: str, files: tuple[str, ...], field: str | None, encoding: 
     click.echo(f"{result.sentences:,} sentences, {result.words:,} words, {result.oovs:,} OOVs")
 
 
-COMMANDS = (score, perplexity)
+@click.command()
+@click.option("--held-out", type=FILE, required=True, help="The text to measure perplexity on.")
+@click.option(
+    "--orders", type=Numbers(click.IntRange(1, limits.ORDER)), default="1,2,3", help="The orders to try."
+)
+@click.option(
+    "--smoothing",
+    type=click.Choice(methods.METHODS),
+    multiple=True,
+    help="A method to try; all if none is given.",
+)
+@interpolate_option
+@source_options
+@json_option
+def compare(
+    held_out: str,
+    orders: list[int],
+    smoothing: tuple[str, ...],
+    interpolate: bool | None,
+    as_json: bool,
+    **source: Any,
+) -> None:
+    """Tabulate held-out perplexity, without OOVs, by smoothing method and order. The text is counted once.
+
+    \b
+    Example:
+      likeliest lm compare text.txt --held-out test.txt --orders 2,3,4
+    """
+    from likeliest.ngram import comparison
+
+    if held_out == "-" and "-" in (source["files"] + source["count_files"] or "-"):
+        raise click.UsageError("the two texts cannot both come from standard input")
+    text, orders = text_of([held_out], source["field"], source["encoding"]), sorted(set(orders))
+    counts, names = counts_of(order=orders[-1], **source), dict.fromkeys(smoothing or methods.METHODS)
+    rows: dict[tuple[str, str], list[str]] = {}
+    for name, interpolated, order, result in comparison.compare(
+        counts, text, orders, names, interpolate, source["encoding"]
+    ):
+        form = ("interpolated" if interpolated else "backed off") if name in methods.EITHER_FORM else ""
+        rows.setdefault((name, form), []).append(f"{result.perplexity_without_oovs:.2f}")
+        if as_json:
+            print_json({"smoothing": name, "interpolated": interpolated, "order": order, **result._asdict()})
+    if not as_json:
+        headings = ["smoothing", "form", *(f"order {order}" for order in orders)]
+        print_table(headings, [[*names, *cells] for names, cells in rows.items()], names=2)
+        click.echo(f"{result.oovs:,} of {result.words:,} words are OOVs, and are left out.")
+
+
+COMMANDS = (score, perplexity, compare)

@@ -1,0 +1,139 @@
+"""Linear mixtures of models: token by token, or merged into one back-off model."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from likeliest import _progress
+from likeliest._arrays import Floats, Integers
+from likeliest._parallel import parallel_map
+from likeliest.errors import InputError, quoted
+from likeliest.ngram.building import union
+from likeliest.ngram.lexicon import BREAK, Lexicon
+from likeliest.ngram.model import NgramModel
+from likeliest.ngram.scorer import Scorer, over_pieces
+from likeliest.ngram.scoring import Scores
+from likeliest.ngram.tables import Tables, powers, suffix_links
+from likeliest.ngram.text import Text, common_reading, padded_blocks, stream_of
+from likeliest.ngram.trie import RUN_SIZE
+from likeliest.ngram.weights import carried_over, filled, reweighted
+
+_WEIGHT_ROUNDING = 1e-6
+_CLOSE_ENOUGH = 1e-7
+_MOST_ROUNDS = 5000
+
+
+class Mixture(Scorer):
+    """p(word | history) is the weighted sum of the models'. By default the weights are equal.
+
+    The vocabulary is the union of theirs. A word that a model lacks has probability 0 there, and <unk> stands
+    for the words that all lack, so that the mixture sums to 1.
+    """
+
+    def __init__(self, models: Iterable[NgramModel], weights: Iterable[float] | None = None) -> None:
+        self.models = tuple(models)
+        if not self.models or not all(isinstance(model, NgramModel) for model in self.models):
+            raise InputError("a mixture needs a list of n-gram models", "load or train them first")
+        self.weights = _checked(weights, len(self.models))
+        self.reading = common_reading([model.reading for model in self.models], "models")
+        lexicons = [model.lexicon for model in self.models]
+        words = (word for part in lexicons for word in part.words if word != part.unknown_word)
+        self.lexicon = Lexicon.of(words, lexicons[0].unknown_word)
+        self._new_ids = [self.lexicon.ids(part.words) for part in lexicons]
+        # The extra element is the one that `BREAK` indexes.
+        self._own_ids = np.full((len(lexicons), len(self.lexicon) + 1), BREAK, np.int32)
+        for own, new in zip(self._own_ids, self._new_ids, strict=True):
+            own[new] = np.arange(len(new))
+
+    def __repr__(self) -> str:
+        return f"<Mixture with the weights {', '.join(f'{weight:.4g}' for weight in self.weights)}>"
+
+    @property
+    def open_vocabulary(self) -> bool:
+        return any(model.open_vocabulary for model in self.models)
+
+    def own_streams(self, stream: Integers) -> list[Integers]:
+        """The stream in each model's ids. A word that it lacks is a `BREAK`, which scores -inf."""
+        return [ids.take(stream) for ids in self._own_ids]
+
+    def _scores(self, stream: Integers) -> list[Scores]:
+        return list(map(NgramModel.score_stream, self.models, self.own_streams(stream)))
+
+    def score_stream(self, stream: Integers) -> Scores:
+        parts = self._scores(stream)
+        lengths = np.maximum.reduce([scores.lengths for scores in parts])
+        return Scores(self._mixed([scores.log_probabilities for scores in parts]), lengths)
+
+    def _mixed(self, logs: list[Floats]) -> Floats:
+        with np.errstate(divide="ignore"):
+            total = sum(weight * powers(part) for weight, part in zip(self.weights, logs, strict=True))
+            mixed: Floats = np.log10(total)
+        return mixed
+
+    def tuned(self, held_out: Text, encoding: str = "utf-8") -> "Mixture":
+        """With the weights that give a text the lowest perplexity, found by expectation-maximisation."""
+        marks = self.marks()._replace(keep_blank=False)
+
+        def probabilities(text: bytes) -> Floats:
+            stream = stream_of(self.lexicon.encode(text), marks)
+            logs = np.array([scores.log_probabilities for scores in self._scores(stream)])
+            possible = (logs > -np.inf).any(axis=0) & (stream != self.lexicon.begin)
+            if not self.open_vocabulary:
+                possible &= stream != self.lexicon.unknown
+            return powers(logs[:, possible] - logs[:, possible].max(axis=0))
+
+        parts = list(over_pieces(probabilities, padded_blocks(held_out, self.reading, encoding)))
+        if not sum(part.size for part in parts):
+            raise InputError("there is no text to tune on that the models allow", "give held-out sentences")
+        return Mixture(self.models, _best_weights(np.concatenate(parts, axis=1)).tolist())
+
+    def merged(self) -> NgramModel:
+        """One back-off model. Its n-grams, those of all the models, get exactly the mixture's probability."""
+        return NgramModel(self.lexicon, reweighted(self.mixed_tables(), srilm=False), self.reading)
+
+    def mixed_tables(self) -> Tables:
+        """Without their weights. Until those are set, they are log 0 only where all the models' are."""
+        with _progress.task("Mixing", len(self.models) + 1) as advance:
+            trie, moved = union(
+                [model.tables.trie for model in self.models], self._new_ids, len(self.lexicon)
+            )
+            suffixes, logs, backoffs = suffix_links(trie), [], np.full(trie.contexts, -np.inf, np.float32)
+            advance(1)
+            for model in self.models:
+                tables = filled(carried_over(model.tables, trie, suffixes, moved.pop(0)))
+                logs.append(tables.log_probabilities)
+                np.maximum(backoffs, tables.backoffs, out=backoffs)
+                advance(1)
+
+        def mix(run: slice) -> None:
+            logs[0][run] = self._mixed([part[run] for part in logs])
+
+        list(parallel_map(mix, [slice(start, start + RUN_SIZE) for start in range(0, trie.size, RUN_SIZE)]))
+        return Tables(trie, suffixes, logs[0], backoffs)
+
+
+def _checked(weights: Iterable[Any] | None, models: int) -> tuple[float, ...]:
+    try:
+        given = [1 / models] * models if weights is None else [float(weight) for weight in weights]
+    except (TypeError, ValueError):
+        raise InputError(f"the weights are {quoted(weights)}", "give a number for each model") from None
+    if len(given) != models:
+        raise InputError(f"there are {len(given)} weights for {models} models", "give one for each")
+    if not all(0 <= weight <= 1 for weight in given):
+        raise InputError(f"the weights are {given}", "each must be from 0 to 1")
+    if abs((total := math.fsum(given)) - 1) > _WEIGHT_ROUNDING:
+        raise InputError(f"the weights sum to {total:.7g}", "make them sum to 1")
+    return tuple(weight / total for weight in given)
+
+
+def _best_weights(probabilities: Floats) -> Floats:
+    """From a row for each model. The largest factor bounds how much perplexity could still fall."""
+    weights = np.full(len(probabilities), 1 / len(probabilities))
+    for _ in range(_MOST_ROUNDS):
+        factors = probabilities @ (1 / (weights @ probabilities)) / probabilities.shape[1]
+        weights *= factors
+        if factors.max() < 1 + _CLOSE_ENOUGH:
+            break
+    return weights / weights.sum()  # type: ignore[no-any-return]

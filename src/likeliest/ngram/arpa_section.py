@@ -13,7 +13,7 @@ from likeliest.errors import InputError, quoted
 from likeliest.ngram.arpa_lines import Entries, parse_entries
 from likeliest.ngram.building import Groups, grouped, key_type, split
 from likeliest.ngram.lexicon import Lexicon
-from likeliest.ngram.trie import ROOT, RUN_SIZE, Trie, find_children
+from likeliest.ngram.trie import ROOT, Trie, find_children, over_slices
 
 _TRUSTED_COUNT = 2**25  # Room is reserved for no more entries on the header's word alone.
 _ORPHAN = -1
@@ -118,8 +118,7 @@ class Section:
             values[groups.sizes() > 0] = column.take(groups.items) if len(column) else np.nan
             return values
         values = np.empty(len(groups.items) if len(column) else 0, np.float32)
-        runs = [slice(start, start + RUN_SIZE) for start in range(0, len(values), RUN_SIZE)]
-        list(parallel_map(lambda run: column.take(groups.items[run], out=values[run], mode="clip"), runs))
+        over_slices(lambda run: column.take(groups.items[run], out=values[run], mode="clip"), len(values))
         return values
 
 

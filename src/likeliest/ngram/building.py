@@ -1,18 +1,18 @@
 """Builds tries, an order at a time, by sorting the items under each node by their next word."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from likeliest._arrays import Integers, offsets_from
 from likeliest._jit import borrowing, kernel
-from likeliest.ngram.intrinsics import prefetch
+from likeliest.ngram.intrinsics import AHEAD, prefetch
 from likeliest.ngram.lexicon import BREAK
 from likeliest.ngram.trie import ROOT, Trie, extended, index_type, over_runs, unigram_trie
 
 _WORD_BITS = 29  # Holds `limits.WORDS`, and leaves 17 bits each for a group and a place in a run.
-_AHEAD = 32
 
 
 class Groups(NamedTuple):
@@ -24,9 +24,9 @@ class Groups(NamedTuple):
     def sizes(self) -> Integers:
         return np.diff(self.offsets)
 
-    def nodes(self, trie: Trie) -> Integers:
-        """The node of each item, in the order of `items`."""
-        return np.repeat(np.arange(trie.contexts, trie.size, dtype=index_type(trie.size)), self.sizes())
+    def label(self, trie: Trie, nodes: Integers) -> None:
+        """Set `nodes[item]` to the node of each item."""
+        list(over_runs(lambda first, last: _label(self, first, last, trie.contexts, nodes), self.offsets))
 
 
 def grouped(keys: Integers, size: int) -> Groups:
@@ -86,7 +86,7 @@ def trie_of_rows(tokens: Integers, words: int, order: int) -> tuple[Trie, Intege
     first_words[starts] = tokens[starts]
     nodes = np.zeros(len(tokens), index_type(len(tokens) + words))
     for trie, groups in levels(tokens, first_words, words, order):
-        nodes[groups.items] = groups.nodes(trie)
+        groups.label(trie, nodes)
     return trie, nodes[starts]
 
 
@@ -100,15 +100,34 @@ def union(tries: Sequence[Trie], new_ids: Sequence[Integers], words: int) -> tup
     for trie, ids, nodes in zip(tries, new_ids, moved, strict=True):
         nodes[trie.level(1)] = ids + 1
     for order in range(2, max(trie.order for trie in tries) + 1):
-        parts = [part for part in zip(tries, new_ids, moved, strict=True) if part[0].order >= order]
-        parents = np.concatenate([_new_parents(trie, nodes, order, merged) for trie, _, nodes in parts])
-        last_words = np.concatenate([ids.take(trie.words[trie.level(order)]) for trie, ids, _ in parts])
-        merged, groups = split(merged, grouped(parents, merged.size - merged.contexts), last_words)
-        found = np.full(len(parents), ROOT, moved[0].dtype)
-        found[groups.items] = groups.nodes(merged)
-        for trie, _, nodes in parts:
-            nodes[trie.level(order)], found = np.split(found, [trie.sizes()[order - 1]])
+        sources = [_Source(*part) for part in zip(tries, new_ids, moved, strict=True) if part[0].order >= order]
+        merged = _merge_order(merged, sources)
     return merged, moved
+
+
+class _Source(NamedTuple):
+    trie: Trie
+    new_ids: Integers
+    moved: Integers
+
+
+def _merge_order(merged: Trie, sources: list[_Source]) -> Trie:
+    order = merged.order + 1
+    places = offsets_from([source.trie.sizes()[order - 1] for source in sources])
+    parents, words = np.empty(places[-1], key_type(merged)), np.empty(places[-1], np.int32)
+
+    for source, place in zip(sources, places, strict=False):
+        describe = partial(_describe, source, order, merged.contexts, parents[place:], words[place:])
+        list(over_runs(describe, source.trie.bounds(order)))
+    groups = grouped(parents, merged.size - merged.contexts)
+    del parents, describe
+    merged, groups = split(merged, groups, words)
+    del words
+    nodes = np.full(places[-1], ROOT, sources[0].moved.dtype)
+    groups.label(merged, nodes)
+    for source, part in zip(sources, np.split(nodes, places[1:-1]), strict=True):
+        source.moved[source.trie.level(order)] = part
+    return merged
 
 
 def key_type(trie: Trie) -> type[np.int32] | type[np.int64]:
@@ -116,16 +135,32 @@ def key_type(trie: Trie) -> type[np.int32] | type[np.int64]:
     return np.int32 if trie.size < 2**31 else np.int64
 
 
-def _new_parents(trie: Trie, moved: Integers, order: int, merged: Trie) -> Integers:
-    parents = moved[trie.level(order - 1)].astype(key_type(merged)) - merged.contexts
-    return np.repeat(parents, np.diff(trie.bounds(order)))
+@borrowing
+@kernel
+def _describe(
+    source: _Source, order: int, first_new: int, parents: Integers, words: Integers, first: int, last: int
+) -> None:
+    """The new context (counted within its order) and the new last word of the n-grams of some contexts."""
+    trie, start = source.trie, source.trie.starts[order]
+    for context in range(trie.starts[order - 1] + first, trie.starts[order - 1] + last):
+        for node in range(trie.first_child[context], trie.first_child[context + 1]):
+            parents[node - start] = source.moved[context] - first_new
+            words[node - start] = source.new_ids[trie.words[node]]
+
+
+@borrowing
+@kernel
+def _label(groups: Groups, first: int, last: int, first_node: int, nodes: Integers) -> None:
+    for group in range(first, last):
+        for i in range(groups.offsets[group], groups.offsets[group + 1]):
+            nodes[groups.items[i]] = first_node + group
 
 
 @borrowing
 @kernel
 def _tally(keys: Integers, counts: Integers) -> None:
     for i in range(len(keys)):
-        prefetch(counts, keys[min(i + _AHEAD, len(keys) - 1)])
+        prefetch(counts, keys[min(i + AHEAD, len(keys) - 1)])
         if keys[i] >= 0:
             counts[keys[i]] += 1
 
@@ -135,8 +170,8 @@ def _tally(keys: Integers, counts: Integers) -> None:
 def _scatter(keys: Integers, places: Integers, items: Integers) -> None:
     for i in range(len(keys)):
         key = keys[i]
-        prefetch(places, keys[min(i + 2 * _AHEAD, len(keys) - 1)])
-        prefetch(items, places[max(keys[min(i + _AHEAD, len(keys) - 1)], 0)])
+        prefetch(places, keys[min(i + 2 * AHEAD, len(keys) - 1)])
+        prefetch(items, places[max(keys[min(i + AHEAD, len(keys) - 1)], 0)])
         if key >= 0:
             items[places[key]] = i
             places[key] += 1
@@ -150,7 +185,7 @@ def _make_keys(offsets: Integers, items: Integers, words: Integers, bits: int, k
         keys[offset] = offset
     group = 0
     for i in range(len(items)):
-        prefetch(words, items[min(i + _AHEAD, len(items) - 1)])
+        prefetch(words, items[min(i + AHEAD, len(items) - 1)])
         group = max(group, keys[i])
         keys[i] = (group << _WORD_BITS | words[items[i]] - BREAK) << bits | i
 

@@ -15,7 +15,7 @@ from likeliest.errors import InputError, LikeliestWarning
 from likeliest.ngram import methods
 from likeliest.ngram.counting import Counted
 from likeliest.ngram.discounts import FALLBACKS, Discount, discount_for, highest_count, taking
-from likeliest.ngram.intrinsics import prefetch
+from likeliest.ngram.intrinsics import AHEAD, prefetch
 from likeliest.ngram.lexicon import BEGIN, BREAK, Lexicon
 from likeliest.ngram.methods import Recipe, Rule
 from likeliest.ngram.selection import protect_contexts, selected
@@ -189,7 +189,7 @@ def _warn_of_fallback(orders: list[int], method: str) -> None:
 @kernel
 def _count_contexts(suffixes: Integers, longer_counts: Integers, start: int, counts: Integers) -> None:
     for i in range(len(suffixes)):
-        prefetch(counts, suffixes[min(i + 32, len(suffixes) - 1)] - start)
+        prefetch(counts, suffixes[min(i + AHEAD, len(suffixes) - 1)] - start)
         if suffixes[i] >= start and longer_counts[i] > 0:
             counts[suffixes[i] - start] += 1
 

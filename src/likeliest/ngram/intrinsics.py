@@ -15,6 +15,8 @@ from numba.core import cgutils
 from likeliest._jit import borrowing, intrinsic, kernel
 
 WIDTH = 16
+AHEAD = 32
+"""How many steps before its use a loop asks for memory."""
 
 _BOUND_SIZE = 256
 _BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)

@@ -8,7 +8,6 @@ import numpy as np
 
 from likeliest import _progress
 from likeliest._arrays import Floats, Integers
-from likeliest._parallel import parallel_map
 from likeliest.errors import InputError, quoted
 from likeliest.ngram.building import union
 from likeliest.ngram.lexicon import BREAK, Lexicon
@@ -17,7 +16,7 @@ from likeliest.ngram.scorer import Scorer, over_pieces
 from likeliest.ngram.scoring import Scores
 from likeliest.ngram.tables import Tables, powers, suffix_links
 from likeliest.ngram.text import Text, common_reading, padded_blocks, stream_of
-from likeliest.ngram.trie import RUN_SIZE
+from likeliest.ngram.trie import over_slices
 from likeliest.ngram.weights import carried_over, filled, reweighted
 
 _WEIGHT_ROUNDING = 1e-6
@@ -99,19 +98,21 @@ class Mixture(Scorer):
             trie, moved = union(
                 [model.tables.trie for model in self.models], self._new_ids, len(self.lexicon)
             )
-            suffixes, logs, backoffs = suffix_links(trie), [], np.full(trie.contexts, -np.inf, np.float32)
+            suffixes, logs, possible = suffix_links(trie), [], np.zeros(trie.contexts, bool)
             advance(1)
             for model in self.models:
                 tables = filled(carried_over(model.tables, trie, suffixes, moved.pop(0)))
                 logs.append(tables.log_probabilities)
-                np.maximum(backoffs, tables.backoffs, out=backoffs)
+                possible |= tables.backoffs > -np.inf
+                del tables
                 advance(1)
 
         def mix(run: slice) -> None:
             logs[0][run] = self._mixed([part[run] for part in logs])
 
-        list(parallel_map(mix, [slice(start, start + RUN_SIZE) for start in range(0, trie.size, RUN_SIZE)]))
-        return Tables(trie, suffixes, logs[0], backoffs)
+        over_slices(mix, trie.size)
+        del logs[1:]
+        return Tables(trie, suffixes, logs[0], np.where(possible, np.float32(0), np.float32(-np.inf)))
 
 
 def _checked(weights: Iterable[Any] | None, models: int) -> tuple[float, ...]:

@@ -1,14 +1,14 @@
 """Takes n-grams out of a model, keeping those that the others need as contexts."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from likeliest._arrays import Array
 from likeliest._jit import borrowing, kernel
-from likeliest._parallel import parallel_map
+from likeliest.ngram.intrinsics import AHEAD, prefetch
 from likeliest.ngram.tables import Tables
-from likeliest.ngram.trie import shortened, trie_of
+from likeliest.ngram.trie import index_type, over_slices, shortened, trie_of
 
 
 def protect_contexts(tables: Tables, worth: Array) -> None:
@@ -37,30 +37,45 @@ def selected(tables: Tables, keep: Array) -> Tables:
     """Only the marked nodes, which must include every word and the prefixes of one another."""
     trie = tables.trie
     new_node = np.zeros(trie.size + 1, trie.first_child.dtype)
-    np.cumsum(keep, dtype=new_node.dtype, out=new_node[1:])
-    nodes = np.flatnonzero(keep)
-    contexts = nodes[: new_node[trie.contexts]]
+    _number_kept(keep, new_node)
+    starts = new_node[trie.starts].astype(np.int64)
+    size, contexts, nodes = starts[-1], starts[-2], index_type(starts[-1])
+    kept = _Columns(np.empty(size, np.int32), np.full(contexts + 1, size, nodes), np.empty(size, nodes), np.empty(size, np.float32), np.empty(contexts, np.float32))
+    over_slices(lambda run: _copy_kept(tables.frozen(), new_node, run.start, run.stop, kept), trie.size)
+    return Tables(trie_of(kept.words, kept.first_child, starts), *kept[2:])
 
-    def new_suffixes() -> Array:
-        suffixes = tables.suffixes.take(nodes)
-        lost = np.flatnonzero(~keep.take(suffixes))
-        while len(lost):
-            suffixes[lost] = tables.suffixes[suffixes[lost]]
-            lost = lost[~keep[suffixes[lost]]]
-        return new_node.take(suffixes)
 
-    parts: list[Callable[[], Array]] = [
-        new_suffixes,
-        lambda: new_node.take(trie.first_child.take(np.append(contexts, trie.contexts))),
-        lambda: trie.words.take(nodes),
-        lambda: tables.log_probabilities.take(nodes),
-        lambda: tables.backoffs.take(contexts),
-    ]
-    suffixes, first_child, words, log_probabilities, backoffs = parallel_map(lambda part: part(), parts)
-    smaller = trie_of(words, first_child, new_node[trie.starts].astype(np.int64))
-    return Tables(
-        smaller, suffixes.astype(smaller.first_child.dtype, copy=False), log_probabilities, backoffs
-    )
+class _Columns(NamedTuple):
+    words: Array
+    first_child: Array
+    suffixes: Array
+    log_probabilities: Array
+    backoffs: Array
+
+
+@borrowing
+@kernel
+def _number_kept(keep: Array, new_node: Array) -> None:
+    count = 0
+    for node in range(len(keep)):
+        count += keep[node]
+        new_node[node + 1] = count
+
+
+@borrowing
+@kernel
+def _copy_kept(tables: Tables, new_node: Array, first: int, last: int, kept: _Columns) -> None:
+    for node in range(first, last):
+        prefetch(new_node, tables.suffixes[min(node + AHEAD, last - 1)])
+        new, suffix = new_node[node], tables.suffixes[node]
+        if new_node[node + 1] == new:
+            continue
+        while new_node[suffix + 1] == new_node[suffix]:
+            suffix = tables.suffixes[suffix]
+        kept.words[new], kept.suffixes[new] = tables.trie.words[node], new_node[suffix]
+        kept.log_probabilities[new] = tables.log_probabilities[node]
+        if node < len(tables.backoffs):
+            kept.first_child[new], kept.backoffs[new] = new_node[tables.trie.first_child[node]], tables.backoffs[node]
 
 
 def truncated(tables: Tables, order: int) -> Tables:

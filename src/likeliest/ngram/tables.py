@@ -7,7 +7,7 @@ import numpy as np
 
 from likeliest._arrays import Array, Floats, Integers, frozen
 from likeliest._jit import borrowing, inline, kernel
-from likeliest.ngram.intrinsics import prefetch
+from likeliest.ngram.intrinsics import AHEAD, prefetch
 from likeliest.ngram.trie import ROOT, Trie, child_of, find_children, over_runs
 
 Result = TypeVar("Result")
@@ -15,7 +15,6 @@ Result = TypeVar("Result")
 ABSENT = -100.0
 """The log10 probability of the unknown word in a model that has none, as in KenLM."""
 
-_AHEAD = 32
 
 
 class Tables(NamedTuple):
@@ -149,7 +148,7 @@ def _skipped_backoffs(tables: Tables, context: int, suffix: int) -> float:
 def _lower_scores(tables: Tables, lower_start: int, first: int, parents: Integers, scores: Floats) -> None:
     start = tables.trie.first_child[first]
     for i in range(len(parents)):
-        prefetch(tables.log_probabilities, tables.suffixes[start + min(i + _AHEAD, len(parents) - 1)])
+        prefetch(tables.log_probabilities, tables.suffixes[start + min(i + AHEAD, len(parents) - 1)])
         suffix = tables.suffixes[start + i]
         scores[i] = tables.log_probabilities[suffix]
         if suffix < lower_start:

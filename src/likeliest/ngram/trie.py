@@ -111,6 +111,12 @@ def over_runs(function: Callable[[int, int], Result], offsets: Integers) -> Iter
     return parallel_map(lambda run: function(*run), list(pairwise(cuts)))
 
 
+def over_slices(function: Callable[[slice], object], size: int) -> None:
+    """Call a function on slices that cover a range, on all cores."""
+    step = 4 * RUN_SIZE
+    list(parallel_map(function, [slice(start, min(start + step, size)) for start in range(0, size, step)]))
+
+
 def unigram_trie(words: int) -> Trie:
     return trie_of(np.arange(-1, words).clip(0), np.array([1, words + 1]), np.array([0, 1, words + 1]))
 

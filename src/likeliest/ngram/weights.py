@@ -7,7 +7,7 @@ import numpy as np
 from likeliest._arrays import Array, Floats, Integers
 from likeliest.errors import InputError
 from likeliest.ngram.tables import ABSENT, Run, Tables, blank_tables, over_order, powers
-from likeliest.ngram.trie import ROOT, Trie
+from likeliest.ngram.trie import ROOT, Trie, over_slices
 
 NEGLIGIBLE = 3e-6
 """Mass below this is rounding error of single-precision probabilities. SRILM uses the same figure."""
@@ -56,7 +56,8 @@ def carried_over(tables: Tables, trie: Trie, suffixes: Integers, moved: Integers
     """A model's numbers on another trie, in which node i is `moved[i]`. New words have probability 0."""
     new = blank_tables(trie, suffixes)
     new.log_probabilities[trie.level(1)] = -np.inf
-    new.log_probabilities[moved], new.backoffs[moved[: len(tables.backoffs)]] = tables[2:]
+    over_slices(lambda run: new.log_probabilities.put(moved[run], tables.log_probabilities[run]), len(moved))
+    over_slices(lambda run: new.backoffs.put(moved[run], tables.backoffs[run]), len(tables.backoffs))
     new.log_probabilities[ROOT], new.backoffs[ROOT] = -np.inf, 0
     return new
 

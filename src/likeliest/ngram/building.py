@@ -100,7 +100,9 @@ def union(tries: Sequence[Trie], new_ids: Sequence[Integers], words: int) -> tup
     for trie, ids, nodes in zip(tries, new_ids, moved, strict=True):
         nodes[trie.level(1)] = ids + 1
     for order in range(2, max(trie.order for trie in tries) + 1):
-        sources = [_Source(*part) for part in zip(tries, new_ids, moved, strict=True) if part[0].order >= order]
+        sources = [
+            _Source(*part) for part in zip(tries, new_ids, moved, strict=True) if part[0].order >= order
+        ]
         merged = _merge_order(merged, sources)
     return merged, moved
 

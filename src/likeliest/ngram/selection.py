@@ -40,7 +40,13 @@ def selected(tables: Tables, keep: Array) -> Tables:
     _number_kept(keep, new_node)
     starts = new_node[trie.starts].astype(np.int64)
     size, contexts, nodes = starts[-1], starts[-2], index_type(starts[-1])
-    kept = _Columns(np.empty(size, np.int32), np.full(contexts + 1, size, nodes), np.empty(size, nodes), np.empty(size, np.float32), np.empty(contexts, np.float32))
+    kept = _Columns(
+        np.empty(size, np.int32),
+        np.full(contexts + 1, size, nodes),
+        np.empty(size, nodes),
+        np.empty(size, np.float32),
+        np.empty(contexts, np.float32),
+    )
     over_slices(lambda run: _copy_kept(tables.frozen(), new_node, run.start, run.stop, kept), trie.size)
     return Tables(trie_of(kept.words, kept.first_child, starts), *kept[2:])
 
@@ -75,7 +81,10 @@ def _copy_kept(tables: Tables, new_node: Array, first: int, last: int, kept: _Co
         kept.words[new], kept.suffixes[new] = tables.trie.words[node], new_node[suffix]
         kept.log_probabilities[new] = tables.log_probabilities[node]
         if node < len(tables.backoffs):
-            kept.first_child[new], kept.backoffs[new] = new_node[tables.trie.first_child[node]], tables.backoffs[node]
+            kept.first_child[new], kept.backoffs[new] = (
+                new_node[tables.trie.first_child[node]],
+                tables.backoffs[node],
+            )
 
 
 def truncated(tables: Tables, order: int) -> Tables:

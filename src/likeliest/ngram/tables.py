@@ -16,7 +16,6 @@ ABSENT = -100.0
 """The log10 probability of the unknown word in a model that has none, as in KenLM."""
 
 
-
 class Tables(NamedTuple):
     """log10 p(w | h) is `log_probabilities[hw]` if hw is a node, and else `backoffs[h]` + log10 p(w | h')."""
 

@@ -56,8 +56,15 @@ def carried_over(tables: Tables, trie: Trie, suffixes: Integers, moved: Integers
     """A model's numbers on another trie, in which node i is `moved[i]`. New words have probability 0."""
     new = blank_tables(trie, suffixes)
     new.log_probabilities[trie.level(1)] = -np.inf
-    over_slices(lambda run: new.log_probabilities.put(moved[run], tables.log_probabilities[run]), len(moved))
-    over_slices(lambda run: new.backoffs.put(moved[run], tables.backoffs[run]), len(tables.backoffs))
+
+    def carry(run: slice) -> None:
+        nodes, weights = moved[run].astype(np.intp), tables.backoffs[run]
+        new.log_probabilities[nodes], new.backoffs[nodes[: len(weights)]] = (
+            tables.log_probabilities[run],
+            weights,
+        )
+
+    over_slices(carry, len(moved))
     new.log_probabilities[ROOT], new.backoffs[ROOT] = -np.inf, 0
     return new
 

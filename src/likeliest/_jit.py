@@ -15,7 +15,8 @@ import numba
 import numba.extending
 import platformdirs
 import xxhash
-from numba.core import event
+from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 from likeliest import _progress
 
@@ -64,13 +65,22 @@ def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], numba.extending.intrinsic(function))
 
 
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Loads code without first registering all that Numba can compile, which is a third of start-up."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def _cached(dispatcher: Any) -> Any:
     if numba.config.DISABLE_JIT or (folder := _cache_folder()) is None:
         return dispatcher
     # Numba reads the folder from its global settings, which the user's own kernels share.
     shared, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
-        dispatcher.enable_caching()
+        dispatcher._cache = _Cache(dispatcher.py_func)
     finally:
         numba.config.CACHE_DIR = shared
     return dispatcher

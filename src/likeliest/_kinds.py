@@ -12,6 +12,7 @@ _SIGNATURES = {
     "a KenLM binary model": rb"mmap lm ",
     "an SRILM binary model": rb"SRILM_BINARY",
     "an OpenFst binary file": rb"\xd6\xfd\xb2\x7e",
+    "a binary Kaldi archive (`lattice-copy ark:IN ark,t:OUT` makes it text)": rb"\S+ (\0B)?\xd6\xfd\xb2\x7e",
     "a Python pickle": rb"\x80[\x02-\x05]",
     "a NumPy file": rb"\x93NUMPY",
     "a zip archive or an office document": rb"PK\x03\x04",

@@ -17,7 +17,8 @@ from likeliest.errors import InputError, quoted
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WORKER = "likeliest-worker"
+_worker = threading.local()
+
 # A shorter piece of work is not worth waking a thread for; a longer one keeps Ctrl-C waiting.
 _SHORTEST_NANOSECONDS = 2e5
 _LONGEST_NANOSECONDS = 1e8
@@ -35,26 +36,36 @@ def thread_count() -> int:
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """Keyed by process, because a forked child inherits the pool but not its threads."""
-    return ThreadPoolExecutor(threads, _WORKER)
+    return ThreadPoolExecutor(threads, "likeliest")
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, on all cores: results in order, reading only a few items ahead."""
-    threads = thread_count()
-    nested = threading.current_thread().name.startswith(_WORKER)
-    if threads == 1 or nested or (isinstance(items, list) and len(items) < 2):
+def is_cancelled() -> bool:
+    """Whether this thread works for a `parallel_map` whose results are no longer wanted, as after Ctrl-C."""
+    return hasattr(_worker, "stop") and _worker.stop.is_set()
+
+
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], ahead: int = 2) -> Iterator[Result]:
+    """Like `map`, on all cores: results in order, reading only `ahead` items ahead for each thread."""
+    threads, stop = thread_count(), threading.Event()
+
+    def call(item: Item) -> Result:
+        _worker.stop = stop
+        return function(item)
+
+    if threads == 1 or hasattr(_worker, "stop") or (isinstance(items, list) and len(items) < 2):
         yield from map(function, items)
         return
     pool = _pool(threads, os.getpid())
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * threads:
+            pending.append(pool.submit(call, item))
+            if len(pending) > ahead * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
+        stop.set()
         wait([future for future in pending if not future.cancel()])
 
 

@@ -1,5 +1,6 @@
 """What every program does around its work: UTF-8 streams, progress, warnings, errors and exit codes."""
 
+import atexit
 import gc
 import io
 import os
@@ -21,6 +22,7 @@ from likeliest.errors import LikeliestError, LikeliestWarning
 def running() -> Iterator[None]:
     """Turn our errors into a line on standard error and exit code 1."""
     gc.set_threshold(200_000)  # Batches make many short-lived lists, and a collection scans all Numba's heap.
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

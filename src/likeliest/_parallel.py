@@ -44,7 +44,9 @@ def is_cancelled() -> bool:
     return hasattr(_worker, "stop") and _worker.stop.is_set()
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], ahead: int = 2) -> Iterator[Result]:
+def parallel_map(
+    function: Callable[[Item], Result], items: Iterable[Item], ahead: int = 2
+) -> Iterator[Result]:
     """Like `map`, on all cores: results in order, reading only `ahead` items ahead for each thread."""
     threads, stop = thread_count(), threading.Event()
 

@@ -1,0 +1,11 @@
+"""How much is worked exactly, and how much is shown. `docs/explain.md` lists these."""
+
+# Past any of these three, a trellis is worked in floating point, and says so.
+EXACT_STEPS = 500
+EXACT_TRANSITIONS = 150_000
+EXACT_DIGITS = 12_000  # Of the common denominator of all paths.
+
+TRELLIS_CELLS = 2_000_000  # Steps times states. More is refused.
+LISTED_TIES = 1_000
+RANKED = 5
+SENTENCE_WORDS = 10_000  # For an n-gram model. More is refused.

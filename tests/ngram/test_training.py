@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from likeliest import InputError, LikeliestWarning, NgramModel
-from likeliest.ngram import trie
+from likeliest.ngram import Mixture, trie
+from likeliest.ngram.text import Reading
 
 
 @pytest.mark.parametrize(
@@ -193,3 +194,26 @@ def test_the_wrong_kind_of_file_is_named(model, saved, write):
     ]:
         with pytest.raises(InputError, match=message):
             NgramModel.train(write(content))
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [[], ["a b"], ["a\tb"], ["a\nb"], [-5, 0, 10**15 - 1], [10**15], [2**63], [2**70], [True], ["a", 1]],
+)
+@pytest.mark.parametrize("usual", [["a", "b"], [7, 300], np.array([7, 300], np.uint16)])
+def test_a_batch_is_spelt_as_its_sentences_are(usual, odd):
+    batch = [usual] * 9 + [np.array(odd) if isinstance(usual, np.ndarray) and odd != ["a", 1] else odd]
+    lines = Reading().padded_batch(batch).decode().split("\n")[:-1]
+    assert [line.strip() for line in lines] == [Reading().joined(sentence) for sentence in batch]
+
+
+def test_nodes_past_32_bits_change_no_value(train, lines, saved, write, monkeypatch):
+    def outcome():
+        model = train(lines, 4, smoothing="witten-bell", interpolate=False)
+        again = NgramModel.load(write(saved(NgramModel.load(write(saved(model, "model.arpa"))))))
+        smaller = Mixture([again, train(lines[:9], 2)]).merged().pruned(1e-3)
+        return model.tables.suffixes.dtype, saved(smaller, "model.arpa"), again.score(lines[0])
+
+    narrow = outcome()
+    monkeypatch.setattr(trie, "_NARROW_BELOW", 500)
+    assert outcome() == (np.int64, *narrow[1:])

@@ -143,7 +143,7 @@ class _Estimator:
         rule, discount, srilm = order.rule, order.discount, self.recipe.srilm
         exact = rule.interpolate and not srilm
         # SRILM reserves nothing where discounting is switched off altogether.
-        off = rule.method == methods.ABSOLUTE and rule.amount == 0
+        off = rule.method in (methods.ABSOLUTE, methods.ADD_BACKOFF) and rule.amount == 0
         off |= len(discount.taken) == 1 and rule.least_count <= 1
         return _Form(rule.interpolate, exact, not exact and not (srilm and off), self.words)
 

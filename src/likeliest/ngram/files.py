@@ -32,7 +32,9 @@ def load(path: PathLike, encoding: str, dialect: Dialect) -> tuple[Lexicon, Tabl
         with _twice_readable(path) as file:
             return _load(file, os.fspath(path), encoding, dialect)
     except InputError as error:
-        raise InputError(error.cause, error.cure, path, error.line) from None
+        # In other commands, --encoding is that of the text.
+        cure = error.cure and error.cure.replace("with --encoding", "with `likeliest lm convert --encoding`")
+        raise InputError(error.cause, cure, path, error.line) from None
 
 
 def _load(path: PathLike, name: str, encoding: str, dialect: Dialect) -> tuple[Lexicon, Tables, Reading]:

@@ -19,15 +19,13 @@ from likeliest._kinds import ARPA, kind_of
 from likeliest.corpus.text import WHITE_SPACE, Block, read_blocks
 from likeliest.errors import InputError, quoted
 from likeliest.ngram.lexicon import BREAK, PADDING
+from likeliest.ngram.spelling import PICTURES, SPACES, spelt, spelt_at_once
 
 Token: TypeAlias = str | int
 Sentence: TypeAlias = str | Iterable[Token]
 Text: TypeAlias = PathLike | Iterable[Sentence] | Iterable[PathLike]
 
-# ARPA files cannot hold white space inside a token, so it is spelt with Unicode's pictures of it.
-_PICTURES = {ord(space): 0x2400 + ord(space) for space in WHITE_SPACE}
-_SPACES = {picture: space for space, picture in _PICTURES.items()}
-_SPACE = " ".translate(_PICTURES)
+_SPACE = " ".translate(PICTURES)
 _GAP = re.compile(r"[ \t\r\f\v]+")
 _JSON_OBJECT = re.compile(r'\s*\{\s*"[^"\n]*"\s*:.*\}[ \t]*\n')
 _BATCH = 2048
@@ -68,7 +66,8 @@ class Reading(NamedTuple):
         try:
             lines = "\n".join([*sentences, ""])  # type: ignore[list-item]
         except TypeError:
-            return encoded("".join(map(self._line, sentences)))
+            plain = spelt_at_once(sentences)
+            return encoded("".join(map(self._line, sentences)) if plain is None else self._cased(plain))
         if lines.count("\n") != len(sentences):
             lines = "\n".join([*(line.replace("\n", " ") for line in sentences), ""])  # type: ignore[union-attr]
         return self.padded(lines)
@@ -87,18 +86,7 @@ class Reading(NamedTuple):
 
     def joined(self, tokens: Iterable[Token]) -> str:
         """The spellings of tokens, with a space between them."""
-        if isinstance(tokens, bytes | dict) or not isinstance(tokens, Iterable):
-            raise InputError(f"expected a string or a list of tokens, but got {type(tokens).__name__}")
-        words: list[Any] = tokens.tolist() if isinstance(tokens, np.ndarray) else list(tokens)
-        try:
-            line = " ".join(words)
-        except TypeError:
-            line = " ".join(words := _as_strings(words))
-        if not all(words):
-            raise InputError("a token is empty", "leave it out")
-        if line.count(" ") >= len(words) or not line.isprintable():
-            line = " ".join([word.translate(_PICTURES) for word in words])
-        return self._cased(line)
+        return self._cased(spelt(tokens))
 
     def _cased(self, text: str) -> str:
         return text.lower() if self.lowercase else text
@@ -107,7 +95,7 @@ class Reading(NamedTuple):
         """A word as the user gave it."""
         if self.integers and re.fullmatch(r"0|-?[1-9][0-9]{0,99}", spelling):
             return int(spelling)
-        return spelling if spelling.isascii() else spelling.translate(_SPACES)
+        return spelling if spelling.isascii() else spelling.translate(SPACES)
 
 
 def common_reading(readings: Sequence[Reading], what: str) -> Reading:
@@ -116,13 +104,6 @@ def common_reading(readings: Sequence[Reading], what: str) -> Reading:
         if len({bool(getattr(reading, option)) for reading in readings}) > 1:
             raise InputError(f"only some of the {what} were made with {option}", "make them all alike")
     return readings[0]._replace(integers=any(reading.integers for reading in readings))
-
-
-def _as_strings(tokens: list[Any]) -> list[str]:
-    for kind in set(map(type, tokens)):
-        if not issubclass(kind, str | int | np.integer):
-            raise InputError(f"a token is a {kind.__name__}", "give strings or integers")
-    return list(map(str, tokens))
 
 
 def encoded(lines: str) -> bytes:

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -52,10 +53,13 @@ class _Scored(NamedTuple):
 def score_files(model: Scorer, paths: list[str], encoding: str, request: Request) -> None:
     oovs = words = 0
     read, score = (file_blocks, _score_text) if request.field is None else (read_blocks, _score_records)
-    with (
-        Failures(request.as_json) as failures,
-        _progress.task("Scoring", size_of([*map(Path, paths)])) as advance,
-    ):
+    # Results on the terminal are their own progress, and a bar would garble them.
+    bar = (
+        nullcontext(lambda _: None)
+        if sys.stdout.isatty()
+        else _progress.task("Scoring", size_of([*map(Path, paths)]))
+    )
+    with Failures(request.as_json) as failures, bar as advance:
         for path in paths:
             # Reading ahead from a pipe would keep a program that waits for each answer waiting for ever.
             mapped: Any = parallel_map if path != "-" and Path(path).is_file() else map

@@ -17,7 +17,10 @@ class _Groups(Program, click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _GROUPS:
             return None
-        group: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        group: click.Group = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        if find_spec(explaining := f"{__name__}.explain.{cmd_name}"):
+            for command in import_module(explaining).COMMANDS:
+                group.add_command(command)
         return group
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sized
 from itertools import chain
 from types import MappingProxyType
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from likeliest.hmm.model import HMM
 from likeliest.hmm.parameters import TOLERANCE, validated
 from likeliest.hmm.training import Options, estimate
 from likeliest.vocabulary import as_sequence
+
+if TYPE_CHECKING:
+    from likeliest.explain.explanation import Explanation
 
 FORMAT = _store.Format("HMM classifier", 1)
 
@@ -116,6 +119,12 @@ class HMMClassifier:
             errors.get(n) or ClassPath(labels[best], batches[best][n].states, weights.item(n, best))
             for n, best in enumerate(weights.argmax(axis=1).tolist())
         ]
+
+    def explain(self, observations: Any, **options: Any) -> "Explanation":
+        """Each class's trellises in exact fractions, and the comparison of the classes."""
+        from likeliest.explain.classifier import explain
+
+        return explain(self._models, self._ratios, observations, **options)
 
     def _with_priors(self, by_class: Any) -> Floats:
         weights: Floats = np.array(by_class).T + self._log_priors

@@ -25,6 +25,7 @@ from likeliest.hmm.training import Options, estimate
 from likeliest.vocabulary import as_sequence
 
 if TYPE_CHECKING:
+    from likeliest.explain.explanation import Explanation
     from likeliest.hmm.inference import Inference
 
 
@@ -246,6 +247,23 @@ class HMM:
         if (total := self.log_likelihood(observed.given)) == -math.inf:
             raise self._answers.no_path(observed, 0)
         return min(self.log_probability(observed.given, states) - total, 0.0)
+
+    # Showing the work
+
+    def explain(self, observations: Any, states: Any = None, **options: Any) -> "Explanation":
+        """Every trellis in exact fractions, and the factors of the best path or of `states`."""
+        from likeliest.explain.hmm import explain
+
+        return explain(self, observations, states, **options)
+
+    def draw(self, observations: Any = None, **options: Any) -> "Explanation":
+        """The state diagram with the counts and estimates, or a plot of a sequence's posteriors."""
+        from likeliest.explain.hmm import draw
+
+        return draw(self, observations, **options)
+
+    def _repr_html_(self) -> str:
+        return self.draw(show="diagram")._repr_html_()
 
     # Given nothing
 

@@ -32,6 +32,7 @@ from likeliest.lattice.results import (
 )
 
 if TYPE_CHECKING:
+    from likeliest.explain.explanation import Explanation
     from likeliest.ngram import NgramModel
     from likeliest.tagging import Tagger
 
@@ -258,6 +259,23 @@ class Lattice(Content):
     def confidences(self, words: Iterable[str] | None = None) -> list[Candidate]:
         """For each word, by default of the best path, the mass of the paths that have it at that place."""
         return self._aligned.confidences(self.best_path().words if words is None else spoken(words))
+
+    def explain(self, time_limit: float | None = TIME_LIMIT, **options: Any) -> "Explanation":
+        """The best path beside the likeliest sentence, and the paths that each sums."""
+        from likeliest.explain.lattice import explain
+
+        return explain(self, time_limit, **options)
+
+    def draw(self, **options: Any) -> "Explanation":
+        """The leading arcs with their posteriors, and the best path."""
+        from likeliest.explain.lattice import draw
+
+        return draw(self, **options)
+
+    def _repr_svg_(self) -> str | None:
+        from likeliest.explain.lattice import svg
+
+        return svg(self)
 
     def oracle(self, reference: Iterable[str]) -> Oracle:
         """The sentence with the fewest word errors against a reference, whatever its weight."""

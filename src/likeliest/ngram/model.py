@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,9 @@ from likeliest.ngram.training import Limit, count_text, require_sentences
 from likeliest.ngram.trie import ROOT
 from likeliest.ngram.weights import context_sums, normalised, reweighted
 from likeliest.vocabulary import as_sequence
+
+if TYPE_CHECKING:
+    from likeliest.explain.explanation import Explanation
 
 _LINE_END = b"\n" + PADDING
 
@@ -240,6 +243,19 @@ class NgramModel(Scorer):
     def normalised(self) -> "NgramModel":
         """With the 1-grams scaled, and the back-off weights worked out anew, so that all sums are 1."""
         return NgramModel(self.lexicon, normalised(self.tables.editable()), self.reading)
+
+    def explain(
+        self, sentence: Sentence, bos: bool = True, eos: bool = True, **options: Any
+    ) -> "Explanation":
+        """For each word, the n-gram that matched and the back-off weights that were paid."""
+        from likeliest.explain.ngram import explain
+
+        return explain(self, sentence, bos, eos, **options)
+
+    def _repr_html_(self) -> str:
+        from likeliest.explain.ngram import summary_html
+
+        return summary_html(self)
 
     def check(self) -> Normalisation:
         """How far the model is from summing to 1 in every context."""

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from likeliest.cli.hmm.sequences import input_options, labelled_text, observation_batches, print_answers
 from likeliest.cli.hmm.training import decoder_option
-from likeliest.cli.options import FILE, model_argument
+from likeliest.cli.options import FILE, model_argument, together
 from likeliest.cli.output import table_row
 from likeliest.errors import NoPathError
+
+if TYPE_CHECKING:
+    from likeliest.hmm import HMMClassifier
 
 _TABLES = ("posteriors", "filter", "log-forward", "log-backward", "log-viterbi")
 
@@ -114,23 +117,46 @@ def posteriors(model: str, table: str, as_json: bool, **reading: Any) -> None:
     print_answers(observation_batches(hmm, **reading), answer, as_text, as_json)
 
 
+classifier_options = together(
+    click.option(
+        "-m",
+        "--model",
+        "models",
+        type=FILE,
+        multiple=True,
+        required=True,
+        help="A class's model, once for each class, which takes the file's name; or one saved classifier.",
+    ),
+    click.option(
+        "--prior",
+        "priors",
+        multiple=True,
+        metavar="CLASS=P",
+        help="Once for each class. By default, its share of the training sequences, or else equal.",
+    ),
+)
+
+
+def classifier_of(models: tuple[str, ...], priors: tuple[str, ...], characters: bool) -> "HMMClassifier":
+    from likeliest.hmm import HMM, HMMClassifier
+
+    paths = {Path(path).name.partition(".")[0]: path for path in models}
+    given = dict(prior.rpartition("=")[::2] for prior in priors)
+    if len(paths) < len(models) or len(given) < len(priors):
+        raise click.UsageError("each class needs a name of its own, and one prior")
+    if len(models) == 1:
+        saved = HMMClassifier.load(models[0])
+        classifier = HMMClassifier(saved.models, given) if given else saved
+    else:
+        classifier = HMMClassifier({label: HMM.load(path) for label, path in paths.items()}, given or None)
+    first, *others = classifier.models.values()
+    if any(other.parameters.characters != first.parameters.characters for other in others) and not characters:
+        raise click.UsageError("some of these models read characters and some words; give --characters")
+    return classifier
+
+
 @click.command()
-@click.option(
-    "-m",
-    "--model",
-    "models",
-    type=FILE,
-    multiple=True,
-    required=True,
-    help="A class's model, once for each class, which takes the file's name; or one saved classifier.",
-)
-@click.option(
-    "--prior",
-    "priors",
-    multiple=True,
-    metavar="CLASS=P",
-    help="Once for each class. By default, its share of the training sequences, or else equal.",
-)
+@classifier_options
 @click.option(
     "--objective",
     type=click.Choice(["class", "path"]),
@@ -147,23 +173,8 @@ def classify(
     Example:
       likeliest hmm classify -m en.json -m es.json --prior en=3/4 --prior es=1/4 lines.txt
     """
-    from likeliest.hmm import HMM, HMMClassifier
-
-    paths = {Path(path).name.partition(".")[0]: path for path in models}
-    given = dict(prior.rpartition("=")[::2] for prior in priors)
-    if len(paths) < len(models) or len(given) < len(priors):
-        raise click.UsageError("each class needs a name of its own, and one prior")
-    if len(models) == 1:
-        saved = HMMClassifier.load(models[0])
-        classifier = HMMClassifier(saved.models, given) if given else saved
-    else:
-        classifier = HMMClassifier({label: HMM.load(path) for label, path in paths.items()}, given or None)
-    first, *others = classifier.models.values()
-    if (
-        any(other.parameters.characters != first.parameters.characters for other in others)
-        and not reading["characters"]
-    ):
-        raise click.UsageError("some of these models read characters and some words; give --characters")
+    classifier = classifier_of(models, priors, reading["characters"])
+    first = next(iter(classifier.models.values()))
 
     def answer(sequences: list[Any]) -> list[Any]:
         choose = classifier.classify_many if objective == "class" else classifier.decode_many

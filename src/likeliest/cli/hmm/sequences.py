@@ -36,14 +36,10 @@ def namer(names: Iterable[Any]) -> Callable[[Sequence[str]], Any]:
     ]
 
 
-def observation_batches(
-    model: "HMM", files: Sequence[str], characters: bool, encoding: str
-) -> Iterator[tuple[str, list[Numbered]]]:
-    """Each file's sequences, one for each line that is not blank, a block of lines at a time."""
-    from likeliest._files import files_in
-    from likeliest.corpus import read_blocks, split_tokens
+def splitter(model: "HMM", characters: bool) -> Callable[[str], Any]:
+    """Turns a line into a model's observations."""
+    from likeliest.corpus import split_tokens
     from likeliest.corpus.lines import DATA_MARK, split_characters
-    from likeliest.corpus.text import WHITE_SPACE
 
     symbols, name = model.parameters.symbols, namer(model.symbols)
 
@@ -54,6 +50,18 @@ def observation_batches(
         text = text if DATA_MARK in symbols else text.removeprefix(DATA_MARK)
         return text if model.parameters.characters else name(text)
 
+    return split
+
+
+def observation_batches(
+    model: "HMM", files: Sequence[str], characters: bool, encoding: str
+) -> Iterator[tuple[str, list[Numbered]]]:
+    """Each file's sequences, one for each line that is not blank, a block of lines at a time."""
+    from likeliest._files import files_in
+    from likeliest.corpus import read_blocks
+    from likeliest.corpus.text import WHITE_SPACE
+
+    split = splitter(model, characters)
     for path in files_in(files):
         for block in read_blocks(path, encoding, size=2**17):
             lines = enumerate(block.lines(), block.first_line)

@@ -1,6 +1,7 @@
 """Exact n-gram rescoring: each node gets a copy for each state of the model in which a path can reach it.
 
 The model's states are minimal, so histories that it cannot tell apart share a copy.
+Indices in the inner loops are unsigned, which spares Numba a check of their sign.
 """
 
 import math
@@ -52,7 +53,7 @@ class _Memo(NamedTuple):
 
 
 class _Scratch(NamedTuple):
-    """For the node in hand: the copy that each new arc enters, its score, and a hash table of the copies."""
+    """For the node in hand: each new arc's state and then its copy, its score, and a hash table of copies."""
 
     copy: Integers
     score: Floats
@@ -166,7 +167,10 @@ def _expand(
             wanted += first_copy[graph.source[arc] + 1] - first_copy[graph.source[arc]]
         if wanted > len(scratch.copy) or copies.first[first_copy[node]] + wanted > room:
             return node, wanted
-        _find_copies(given, node, first_copy, copies, memo, scratch)
+        _step_along(given, node, first_copy, copies, memo, scratch)
+        if node == len(first_copy) - 2:
+            _end_sentence(given, wanted, scratch)
+        first_copy[node + 1] = _find_copies(first_copy[node], wanted, copies, scratch)
         _write_arcs(graph, node, first_copy, copies, scratch, arcs)
         node += 1
     return node, 0
@@ -174,36 +178,59 @@ def _expand(
 
 @borrowing
 @inline
-def _find_copies(
+def _step_along(
     given: _Input, node: int, first_copy: Integers, copies: _Copies, memo: _Memo, scratch: _Scratch
 ) -> None:
-    """Step the model along each arc into the node. Counts the arcs into copy c in `first[c + 1]`."""
-    graph, table, own, count = given.graph, scratch.table, first_copy[node], 0
-    last = own
+    """Step the model from each copy of each of the node's sources."""
+    graph, count = given.graph, np.uint64(0)
     for arc in range(graph.first[node], graph.first[node + 1]):
-        word = given.scored[arc]
-        for source in range(first_copy[graph.source[arc]], first_copy[graph.source[arc] + 1]):
-            score, state = 0.0, copies.state[source]
-            if word != NO_WORD:
-                key = state << 31 | word
-                place = (key * _GOLDEN >> 44) & (len(memo.key) - 1)
-                if memo.key[place] != key:
-                    memo.key[place] = key
-                    memo.score[place], memo.state[place] = step(given.tables, state, np.int64(word))  # type: ignore[arg-type]
-                score, state = memo.score[place], memo.state[place]
-            if node == len(first_copy) - 2:
-                score, state = score + step(given.tables, state, given.end_word)[0], 0
-            slot = (state * _GOLDEN >> 32) & (len(table) - 1)
-            # The copies of earlier nodes count as empty slots, so the table is never cleared.
-            while table[slot] >= own and copies.state[table[slot]] != state:
-                slot = (slot + 1) & (len(table) - 1)
-            if table[slot] < own:
-                table[slot], copies.state[last], copies.first[last + 1] = last, state, 0
-                last += 1
-            scratch.copy[count], scratch.score[count] = table[slot], score
-            copies.first[table[slot] + 1] += 1
-            count += 1
-    first_copy[node + 1] = last
+        word, source = given.scored[arc], graph.source[arc]
+        states = copies.state[first_copy[source] : first_copy[source + 1]]
+        next_states, scores = scratch.copy[count:], scratch.score[count:]
+        count += np.uint64(len(states))
+        if word == NO_WORD:
+            for i in range(len(states)):
+                next_states[i], scores[i] = states[i], 0.0
+            continue
+        for i in range(len(states)):
+            key = states[i] << 31 | word
+            place = np.uint64((key * _GOLDEN >> 44) & (len(memo.key) - 1))
+            if memo.key[place] != key:
+                memo.key[place] = key
+                memo.score[place], memo.state[place] = step(given.tables, states[i], word)
+            next_states[i], scores[i] = memo.state[place], memo.score[place]
+
+
+@borrowing
+@inline
+def _end_sentence(given: _Input, count: int, scratch: _Scratch) -> None:
+    """After </s> all histories are alike, so the last node has one copy."""
+    for i in range(count):
+        scratch.score[i] += step(given.tables, scratch.copy[i], given.end_word)[0]
+        scratch.copy[i] = 0
+
+
+@borrowing
+@inline
+def _find_copies(own: int, count: int, copies: _Copies, scratch: _Scratch) -> int:
+    """Turn the states into copies, from number `own` on. Counts the arcs into copy c in `first[c + 1]`."""
+    table, last, mask = scratch.table, own, 15
+    while mask < 2 * count and mask < len(table) - 1:
+        mask = 2 * mask + 1
+    sizes = copies.first[1:]
+    for i in range(count):
+        state = scratch.copy[i]
+        slot = np.uint64((state * _GOLDEN >> 32) & mask)
+        # The copies of earlier nodes count as empty slots, so the table is never cleared.
+        while table[slot] >= own and copies.state[np.uint64(table[slot])] != state:
+            slot = np.uint64((np.int64(slot) + 1) & mask)
+        if table[slot] < own:
+            table[slot], copies.state[last], sizes[last] = last, state, 0
+            last += 1
+        copy = np.uint64(table[slot])
+        scratch.copy[i] = copy
+        sizes[copy] += 1
+    return last
 
 
 @borrowing
@@ -212,16 +239,16 @@ def _write_arcs(
     graph: Graph, node: int, first_copy: Integers, copies: _Copies, scratch: _Scratch, arcs: Arcs
 ) -> None:
     """A counting sort by copy, in which `first[c + 1]` runs from the start of copy c's arcs to their end."""
-    first, count = copies.first, 0
-    start = first[first_copy[node]]
+    places, count = copies.first[1:], np.uint64(0)
+    start = copies.first[first_copy[node]]
     for copy in range(first_copy[node], first_copy[node + 1]):
-        start, first[copy + 1] = start + first[copy + 1], start
+        start, places[copy] = start + places[copy], start
     for arc in range(graph.first[node], graph.first[node + 1]):
         label, acoustic = graph.label[arc], graph.acoustic[arc]
         for source in range(first_copy[graph.source[arc]], first_copy[graph.source[arc] + 1]):
-            copy = scratch.copy[count]
-            new = np.uint64(first[copy + 1])
-            arcs.source[new], arcs.target[new], arcs.label[new] = source, copy, label
+            target = np.uint64(scratch.copy[count])
+            new = np.uint64(places[target])
+            places[target] += 1
+            arcs.source[new], arcs.target[new], arcs.label[new] = source, target, label
             arcs.acoustic[new], arcs.language[new] = acoustic, _LN_10 * scratch.score[count]
-            first[copy + 1] += 1
-            count += 1
+            count += np.uint64(1)

@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from likeliest.cli.options import FILE, encoding_option, files_argument, together
-from likeliest.cli.output import Failures, print_json
+from likeliest.cli.output import Failures, to_json
 from likeliest.errors import InputError, LikeliestError, NoPathError, quoted
 from likeliest.lattice.results import FORMATS, FRAME_SHIFT, OBJECTIVES, TIME_LIMIT
 
@@ -84,7 +85,7 @@ class Source:
         """Each lattice's place in its file, its id, and the result of the work or why there is none."""
         from likeliest._parallel import parallel_map
         from likeliest.lattice import Lattice
-        from likeliest.lattice.formats.reading import entries
+        from likeliest.lattice.formats.reading import entries, in_groups
 
         model = self.model if rescored else None
 
@@ -99,7 +100,8 @@ class Source:
             except LikeliestError as error:
                 return entry, name, error
 
-        return parallel_map(attempt, entries(self.files, self.settings))
+        groups = in_groups(entries(self.files, self.settings))
+        return chain.from_iterable(parallel_map(lambda group: list(map(attempt, group)), groups))
 
     def results(self, work: Callable[["Lattice"], Result], rescored: bool = True) -> Iterator[Result]:
         """For commands whose one result needs every lattice: the first failure ends them."""
@@ -119,8 +121,7 @@ class Source:
                 if isinstance(records, LikeliestError):
                     failures.add(records, entry.path, entry.line, id=name)
                 elif as_json:
-                    for record in records:
-                        print_json({"id": name, **record})
+                    sys.stdout.write("".join(to_json({"id": name, **record}) + "\n" for record in records))
                 else:
                     token = transcript_id(name)
-                    sys.stdout.writelines(as_text(token, record) + "\n" for record in records)
+                    sys.stdout.write("".join(as_text(token, record) + "\n" for record in records))

@@ -108,6 +108,13 @@ def test_converting_replaces_no_input(run, dev, tmp_path):
     assert (copy / "sea.slf").read_text() == (dev / "sea.slf").read_text()
 
 
+def test_converting_names_a_lattice_with_no_path(run):
+    assert (
+        "'none' has no answer"
+        in run("lattice", "convert", input="none\n\none\n0 1 a\n1\n", exit_code=1).stderr
+    )
+
+
 def test_an_id_cannot_leave_the_output_folder(run, tmp_path):
     run("lattice", "convert", "-o", f"{tmp_path}/out/", input="../up\n0 1 a\n1\n")
     assert [path.name for path in tmp_path.rglob("*")] == ["out", "%2E.%2Fup.slf"]

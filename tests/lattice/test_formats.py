@@ -180,6 +180,14 @@ def test_labels_and_costs_are_told_apart(text, table, expected, write):
     assert answers(Lattice.load(write(text), symbols=table and write(table, "words.txt"))) == [expected]
 
 
+def test_plf_probabilities_are_not_taken_for_logs(write):
+    lattice = Lattice.load(write("((('a', 1.0, 1),), (('b', 0.75, 1), ('c', 0.25, 1)))"))
+    assert answers(lattice) == [
+        ("a b", pytest.approx(math.log(0.75))),
+        ("a c", pytest.approx(math.log(0.25))),
+    ]
+
+
 def test_further_non_words(write):
     assert Lattice.load(write(TEXTS["slf"]), non_words=["a"]).best_path().words == ["b"]
 
@@ -262,6 +270,7 @@ def test_damage_is_named(format, old, new, message, write):
     ("content", "message"),
     [
         ("", "holds no lattice"),
+        ("N=1\n" + "# " * 200 + "\n?", "name one with --format"),
         ("time flies\nlike an arrow\n", "name one with --format"),
         ("\\data\\\nngram 1=2\n", "an ARPA language model, not a lattice"),
         (b"\xd6\xfd\xb2\x7e\0\0", "OpenFst binary"),

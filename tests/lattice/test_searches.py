@@ -4,6 +4,7 @@ import math
 import random
 from collections import Counter
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -79,6 +80,17 @@ def test_best_sentence_where_prefixes_dominate_each_other(seed):
     assert (found.log_probability, found.proved) == (log(likeliest_mass(*case)), True)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_best_sentence_of_a_mixture_whose_parts_never_meet(seed):
+    draw, arcs = random.Random(seed), []
+    for chain in range(12):
+        for source, target in pairwise([0, *range(2 + 10 * chain, 11 + 10 * chain), 1]):
+            p = draw.uniform(0.3, 0.7)
+            arcs += [(source, target, "a", p), (source, target, "b", 1 - p)]
+    found = Lattice.from_arcs(arcs, 1).best_sentence()
+    assert (found.log_probability, found.proved) == (log(likeliest_mass(arcs, 1)), True)
+
+
 @given(arc_lists(most_nodes=9))
 def test_loose_bounds_are_still_bounds(case):
     with pytest.MonkeyPatch.context() as patch:
@@ -91,7 +103,7 @@ def test_a_search_that_is_stopped_encloses_the_truth(seed, monkeypatch):
     lattice = Lattice.from_arcs(*tangle(random.Random(seed), length=40, width=8))
     truth = lattice.best_sentence(time_limit=None)
     stopped = [lattice.best_sentence(time_limit=0)]
-    monkeypatch.setattr(limits, "SEARCH_BYTES", 8000)
+    monkeypatch.setattr(limits, "SEARCH_BYTES", 1000)
     stopped.append(lattice.best_sentence(time_limit=None))
     assert truth.proved
     for found in stopped:

@@ -14,6 +14,7 @@ import numpy as np
 from likeliest._arrays import Floats, Integers
 from likeliest._jit import borrowing, inline, kernel
 from likeliest.lattice.graph import NO_WORD, Graph
+from likeliest.lattice.paths import posteriors
 from likeliest.lattice.stacks import clear, heap_put, heap_take, new_stack, put
 from likeliest.lattice.tokens import Tokens, tokens_of
 
@@ -42,17 +43,21 @@ class Bounds(NamedTuple):
     pending: Integers
 
 
+def has_time(deadline: float) -> bool:
+    return time.monotonic() < deadline
+
+
 def bounds_of(
-    graph: Graph, weights: Floats, posteriors: Floats, word_count: int, deadline: float
+    graph: Graph, weights: Floats, shares: Floats, word_count: int, deadline: float
 ) -> Bounds | None:
-    """None if the time runs out."""
+    """None if the time runs out. `shares` are those of the forward pass."""
     tokens, nodes = tokens_of(graph), graph.node_count
     sizes = nodes, len(tokens.label), len(weights), nodes, word_count + 1
     bounds = Bounds._make([tokens, *map(np.zeros, sizes), *map(new_stack, (nodes, word_count + 1, nodes))])
     np.take(weights, tokens.arc, out=bounds.ratio)
-    slight = _SLIGHT / (np.bincount(graph.source, posteriors) + 1e-30)
+    slight = _SLIGHT / (np.bincount(graph.source, posteriors(graph, shares)) + 1e-30)
     for last in range(nodes - 1, 0, -_NODES_A_CALL):
-        if time.monotonic() >= deadline:
+        if not has_time(deadline):
             return None
         _bound_nodes(bounds, slight, max(last - _NODES_A_CALL, 0), last)
     return bounds

@@ -1,9 +1,8 @@
 """What a lattice holds, and the passes over it that several of its methods share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -18,6 +17,21 @@ from likeliest.lattice.results import (
     Scales,
 )
 from likeliest.vocabulary import Vocabulary, as_sequence
+
+Value = TypeVar("Value")
+
+
+class _Cached(Generic[Value]):
+    """`functools.cached_property` without Python 3.11's lock, which all instances and threads share."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: object, _: object = None) -> Value:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,10 +75,14 @@ class Content:
         """The time of each node in seconds, if known."""
         return self._finished.times
 
-    @cached_property
+    @_Cached
     def log_weights(self) -> Floats:
         """Each arc's scores, combined by the scales."""
         return paths.log_weights(self.any_graph, self.scales)
+
+    def require_path(self) -> None:
+        """Raise `NoPathError`, with the reason, if the lattice has no path."""
+        _ = self._finished
 
     def arcs(self) -> list[Arc]:
         """The arcs that lie on a path, with the nodes numbered anew."""
@@ -84,25 +102,25 @@ class Content:
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (type(self), self._content, self.scales, self.id)
 
-    @cached_property
+    @_Cached
     def _viterbi(self) -> paths.Viterbi:
         if cycle := self._finished.cycle:
             return cycles.viterbi(self.any_graph, self.log_weights, cycle)
         return paths.viterbi(self.graph, self.log_weights)
 
-    @cached_property
+    @_Cached
     def _best_arcs(self) -> Integers:
         return self._viterbi.arcs(self.any_graph)
 
-    @cached_property
+    @_Cached
     def _forward(self) -> paths.Forward:
         return paths.forward(self.graph, self.log_weights)
 
-    @cached_property
+    @_Cached
     def _cyclic_sums(self) -> tuple[float, Floats]:
         return cycles.sum_paths(self.any_graph, self.log_weights, self._viterbi, str(self._finished.cycle))
 
-    @cached_property
+    @_Cached
     def _aligned(self) -> confusion.Weighted:
         whole = confusion.Weighted(self.graph, self.log_weights, self.words, self.times)
         return whole.thinned(self._forward.shares, self._best_arcs)

@@ -1,12 +1,12 @@
 """The best path, total mass and posteriors of a small graph with cycles, by relaxation and linear algebra."""
 
 import math
-import time
 
 import numpy as np
 
 from likeliest._arrays import Floats
 from likeliest.errors import InputError
+from likeliest.lattice.bounds import has_time
 from likeliest.lattice.graph import Graph
 from likeliest.lattice.nbest import nbest
 from likeliest.lattice.paths import Viterbi, sentence_mass
@@ -70,7 +70,7 @@ def best_sentence(
                 found = Found(np.array(labels, np.int32), mass, total)
             rest -= math.exp(mass - total)
             found = found._replace(upper_bound=max(found.log_mass, total + math.log(max(rest, 0.0) + 1e-9)))
-            if found.upper_bound == found.log_mass or time.monotonic() >= deadline:
+            if found.upper_bound == found.log_mass or not has_time(deadline):
                 return found
         count = 2 * count + 1
     return found

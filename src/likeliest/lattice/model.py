@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
@@ -188,9 +189,10 @@ class Lattice(Content):
 
     def best_sentence(self, time_limit: float | None = TIME_LIMIT) -> Hypothesis:
         """The sentence whose paths weigh most together. Unless `proved`, time or memory ran out first."""
-        deadline = time.monotonic() + (
-            math.inf if time_limit is None else _at_least_zero(time_limit, "the time limit")
-        )
+        seconds = math.inf if time_limit is None else _at_least_zero(time_limit, "the time limit")
+        if seconds < math.inf:
+            _load_search()
+        deadline = time.monotonic() + seconds
         graph, weights = self.any_graph, self.log_weights
         if self._finished.cycle:
             found = cycles.best_sentence(
@@ -281,6 +283,12 @@ class Lattice(Content):
         """The sentence with the fewest word errors against a reference, whatever its weight."""
         labels, errors = oracle.nearest_path(self.graph, self._labels(reference))
         return Oracle(self._spell(labels), errors)
+
+
+@cache
+def _load_search() -> None:
+    """Compiling must not use up the time limit of the first search."""
+    Lattice.from_arcs([(0, 1, "a", 3), (0, 1, "a", 3), (0, 1, "b", 4)]).best_sentence(time_limit=None)
 
 
 def _at_least_zero(value: float, what: str) -> float:

@@ -5,7 +5,6 @@ and now and then follows one greedily to the end, so that it always has a good a
 """
 
 import math
-import time
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +12,9 @@ import numpy as np
 from likeliest._arrays import Floats, Integers
 from likeliest._jit import borrowing, inline, kernel
 from likeliest.lattice import limits
-from likeliest.lattice.bounds import Bounds, arrive, bounds_of, follow, settle, spread
-from likeliest.lattice.graph import NO_WORD, Graph, enlarged
-from likeliest.lattice.paths import Forward, posteriors, sentence_mass
+from likeliest.lattice.bounds import Bounds, arrive, bounds_of, follow, has_time, settle, spread
+from likeliest.lattice.graph import NO_WORD, Graph, Table, enlarged
+from likeliest.lattice.paths import Forward, sentence_mass
 from likeliest.lattice.prefixes import (
     FLOAT_RANGE,
     NONE,
@@ -33,7 +32,8 @@ TIE = 1e-9
 _BELOW_ROUNDING = 1e-17
 _STEPS_BETWEEN_DIVES = 1024
 _WORK_A_CALL = 200_000
-_BYTES_A_PLACE = 80
+_FIRST_ROOM = 256
+_PREFIX_BYTES, _PART_BYTES = 48, 20
 
 # The places in the search's counters: sizes in use, the prefix of a dive, and the best sentence so far.
 _PREFIXES, _PARTS, _QUEUED, _STEPS, _DIVING, _WINNER = range(6)
@@ -62,23 +62,23 @@ def best_sentence(
 ) -> Found:
     """The search starts from a guess, such as the words of the best path. It ends at the deadline."""
     found = Found(guess, sentence_mass(graph, weights, guess), np.inf)
-    if (
-        graph.node_count == 1
-        or (bounds := bounds_of(graph, weights, posteriors(graph, summed.shares), word_count, deadline))
-        is None
-    ):
+    has_arcs = graph.node_count > 1
+    bounds = bounds_of(graph, weights, summed.shares, word_count, deadline) if has_arcs else None
+    if bounds is None:
         return found._replace(upper_bound=float(summed.scores[-1]))
     search = _started(bounds, found.log_mass - bounds.log_bound[0])
-    needed = len(bounds.share) + 2  # One step adds at most a part and a prefix for each token, and the end.
-    while _open_bound(search) > search.best[0] + TIE and time.monotonic() < deadline:
-        if (used := search.counters[:_QUEUED].max()) + needed > len(search.parts.token):
-            if used * _BYTES_A_PLACE >= limits.SEARCH_BYTES:
-                break
-            size = min(4 * used + 2**16, limits.SEARCH_BYTES // _BYTES_A_PLACE + 1) + needed
-            search = search._replace(
-                prefixes=enlarged(search.prefixes, size), parts=enlarged(search.parts, size)
-            )
-        _advance(search, len(search.parts.token) - needed)
+    # One step adds at most a prefix for each word, and a part for each token.
+    words, tokens = len(bounds.at_word), len(bounds.share)
+    while _open_bound(search) > search.best[0] + TIE and has_time(deadline):
+        prefix_count, part_count = search.counters[:_QUEUED]
+        if prefix_count * _PREFIX_BYTES + part_count * _PART_BYTES >= limits.SEARCH_BYTES:
+            break
+        prefixes, parts = (
+            _with_room(search.prefixes, prefix_count, words),
+            _with_room(search.parts, part_count, tokens),
+        )
+        search = search._replace(prefixes=prefixes, parts=parts)
+        _advance(search, len(prefixes.word) - words, len(parts.token) - tokens)
     if search.counters[_WINNER] != NONE:
         labels = _labels(search.prefixes, search.counters[_WINNER])
         found = Found(labels, sentence_mass(graph, weights, labels), np.inf)
@@ -90,12 +90,16 @@ def _started(bounds: Bounds, best: float) -> _Search:
     """A search that is about to dive from the empty prefix."""
     tokens = len(bounds.share)
     prefixes = Prefixes._make([*np.zeros((5, 1), np.int64), np.zeros(1)])
-    parts = Parts._make([*np.zeros((3, 0), np.int64), np.zeros(0)])
+    parts = Parts._make([*np.zeros((3, 0), np.int32), np.zeros(0)])
     by_token = ByToken(np.full(tokens, NONE, np.int32), np.zeros(tokens, np.int32), np.zeros(tokens))
     counters = np.array([1, 0, 0, 0, 0, NONE], np.int64)
     return _Search(
         bounds, prefixes, parts, by_token, np.zeros(len(bounds.at_word), np.int64), counters, np.array([best])
     )
+
+
+def _with_room(table: Table, used: int, step: int) -> Table:
+    return table if used + step <= len(table[0]) else enlarged(table, 4 * used + step + _FIRST_ROOM)
 
 
 def _open_bound(search: _Search) -> float:
@@ -113,17 +117,17 @@ def _labels(prefixes: Prefixes, prefix: int) -> Integers:
 
 @borrowing
 @kernel
-def _advance(search: _Search, room: int) -> None:
+def _advance(search: _Search, prefix_room: int, part_room: int) -> None:
     """Expand prefixes until a few milliseconds' work is done, the room is used, or none is left."""
     prefixes, counters, work = search.prefixes, search.counters, 0
-    while work < _WORK_A_CALL and max(counters[_PREFIXES], counters[_PARTS]) <= room:
+    while work < _WORK_A_CALL and counters[_PREFIXES] <= prefix_room and counters[_PARTS] <= part_room:
         prefix, dives = counters[_DIVING], True
         if prefix == NONE:
             if counters[_QUEUED] == 0 or prefixes.bound[prefixes.queue[0]] <= search.best[0] + TIE:
                 return
             prefix = pop(prefixes, counters[_QUEUED])
             counters[_QUEUED] -= 1
-            work += 20
+            work += 16 * (prefixes.last[prefix] - prefixes.first[prefix])
             if is_dominated(prefixes, search.parts, search.by_token, prefix, search.best[0]):
                 continue
             counters[_STEPS] += 1

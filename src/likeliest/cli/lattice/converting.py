@@ -57,12 +57,18 @@ def convert(
     source, format = Source(**options), format_for(output, to)
     symbols = source.settings.symbols
     if write_symbols:
+        if format not in ("kaldi", "openfst"):
+            raise click.UsageError("--write-symbols goes with --to kaldi or --to openfst")
         check_output(write_symbols, source.inputs)
         if Path(write_symbols).resolve() == Path(output).resolve():
             raise InputError("the lattices and their symbols cannot share a file", "give each a name", output)
         symbols = Symbols(symbols.numbers if symbols else None, grows=True)
-    prunes = beam is not None or min_posterior is not None
-    lattices = source.results(lambda lattice: lattice.prune(beam, min_posterior) if prunes else lattice)
+
+    def work(lattice: "Lattice") -> "Lattice":
+        lattice.require_path()
+        return lattice if beam is None and min_posterior is None else lattice.prune(beam, min_posterior)
+
+    lattices = source.results(work)
     if output.endswith(("/", os.sep)) or Path(output).is_dir():
         _write_each(lattices, Path(output), format, symbols, source)
     else:

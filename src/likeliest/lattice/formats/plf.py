@@ -1,6 +1,7 @@
 """The Python Lattice Format of Moses: a lattice a line, as a tuple of nodes, each a tuple of arcs.
 
-An arc is `('word', score, distance)`. Scores are natural logs; several on one arc are added.
+An arc is `('word', score, distance)`. Scores are natural logs; several on one arc are added. Where
+all are positive and each node's sum to 1, they can only be meant as probabilities, and are read so.
 """
 
 import math
@@ -48,6 +49,9 @@ def parse(block: Block) -> Draft:
         if not score < math.inf:
             raise InputError(f"the arc {quoted(word)} of node {source} has the score {score}")
     sources, targets, scores = np.array(rows).reshape(-1, 3).T
+    sources = sources.astype(np.int64)
+    if (scores > 0).all() and (abs(np.bincount(sources, scores)[sources] - 1) < 0.02).all():
+        scores = np.log(scores)
     return Draft(Arcs.of(sources, targets, np.arange(len(rows)), scores), words, 0, node, node + 1)
 
 

@@ -62,13 +62,13 @@ class _Format(NamedTuple):
 
 _FORMATS = {
     "slf": _Format(
-        r"(VERSION|UTTERANCE|[A-Z]|NODES|[a-z]+)=\S*\s+(#.*\s+)*\w+=|VERSION=",
+        r"(VERSION|UTTERANCE|[A-Z]|NODES|[a-z]+)=\S*\s++(#.*+\s++)*+\w+=|VERSION=",
         slf.starts,
         lambda text, _: slf.parse(text),
     ),
     "plf": _Format(r"\(\s*[()]", plf.starts, lambda text, _: plf.parse(text)),
     "sphinx": _Format(
-        r"Frames\s+\d+\s+(#.*\s+)*Nodes\s",
+        r"Frames\s+\d+\s++(#.*+\s++)*+Nodes\s",
         sphinx.starts,
         lambda text, how: sphinx.parse(text, how.frame_shift),
     ),

@@ -274,6 +274,7 @@ def test_damage_is_named(format, old, new, message, write):
         ("time flies\nlike an arrow\n", "name one with --format"),
         ("\\data\\\nngram 1=2\n", "an ARPA language model, not a lattice"),
         (b"\xd6\xfd\xb2\x7e\0\0", "OpenFst binary"),
+        (b"key \xd6\xfd\xb2\x7e\0\0", "lattice-copy"),
     ],
 )
 def test_the_wrong_kind_of_file_is_named(content, message, write):

@@ -13,6 +13,7 @@ import numpy as np
 
 from likeliest._arrays import Floats, Integers
 from likeliest._jit import borrowing, inline, kernel
+from likeliest._parallel import is_cancelled
 from likeliest.lattice.graph import NO_WORD, Graph
 from likeliest.lattice.paths import posteriors
 from likeliest.lattice.stacks import clear, heap_put, heap_take, new_stack, put
@@ -44,7 +45,7 @@ class Bounds(NamedTuple):
 
 
 def has_time(deadline: float) -> bool:
-    return time.monotonic() < deadline
+    return time.monotonic() < deadline and not is_cancelled()
 
 
 def bounds_of(

@@ -23,6 +23,7 @@ from likeliest.lattice.formats.fields import as_rows
 from likeliest.lattice.formats.symbols import Symbols
 from likeliest.lattice.graph import NO_WORD, subgraph
 from likeliest.lattice.results import (
+    AHEAD,
     TIME_LIMIT,
     BestPath,
     Candidate,
@@ -229,14 +230,11 @@ class Lattice(Content):
         lm: "NgramModel | None" = None,
     ) -> list[Hypothesis]:
         """Decode on all cores, after rescoring if there is a model. The time limit is for each lattice."""
-        return list(
-            parallel_map(
-                lambda lattice: (lattice if lm is None else lattice.rescore(lm)).decode(
-                    objective, time_limit
-                ),
-                lattices,
-            )
-        )
+
+        def decode(lattice: Lattice) -> Hypothesis:
+            return (lattice if lm is None else lattice.rescore(lm)).decode(objective, time_limit)
+
+        return list(parallel_map(decode, lattices, ahead=AHEAD))
 
     def log_likelihood(self, words: Iterable[str] | None = None) -> float:
         """The log of the total mass: of all paths, or of those that spell these words."""

@@ -12,6 +12,8 @@ FORMATS = ("slf", "kaldi", "openfst", "plf", "mesh", "sphinx")
 WRITTEN_FORMATS = ("slf", "kaldi", "openfst", "mesh")
 TIME_LIMIT = 10.0
 FRAME_SHIFT = 0.01
+# Lattices differ a hundredfold in size, so a batch runs this many ahead on each core, or one would stall it.
+AHEAD = 8
 
 
 def check_objective(objective: str) -> None:

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -11,7 +10,7 @@ import click
 from likeliest.cli.options import FILE, encoding_option, files_argument, together
 from likeliest.cli.output import Failures, to_json
 from likeliest.errors import InputError, LikeliestError, NoPathError, quoted
-from likeliest.lattice.results import FORMATS, FRAME_SHIFT, OBJECTIVES, TIME_LIMIT
+from likeliest.lattice.results import AHEAD, FORMATS, FRAME_SHIFT, OBJECTIVES, TIME_LIMIT
 
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice
@@ -85,7 +84,7 @@ class Source:
         """Each lattice's place in its file, its id, and the result of the work or why there is none."""
         from likeliest._parallel import parallel_map
         from likeliest.lattice import Lattice
-        from likeliest.lattice.formats.reading import entries, in_groups
+        from likeliest.lattice.formats.reading import entries
 
         model = self.model if rescored else None
 
@@ -100,8 +99,7 @@ class Source:
             except LikeliestError as error:
                 return entry, name, error
 
-        groups = in_groups(entries(self.files, self.settings))
-        return chain.from_iterable(parallel_map(lambda group: list(map(attempt, group)), groups))
+        return parallel_map(attempt, entries(self.files, self.settings), ahead=AHEAD)
 
     def results(self, work: Callable[["Lattice"], Result], rescored: bool = True) -> Iterator[Result]:
         """For commands whose one result needs every lattice: the first failure ends them."""

@@ -18,7 +18,6 @@ from likeliest.lattice.formats.symbols import Symbols
 from likeliest.lattice.results import FRAME_SHIFT, Scales
 from likeliest.vocabulary import require_tokens
 
-_GROUP_CHARACTERS, _GROUP_LATTICES = 2**19, 16
 _SUFFIXES = re.compile(r"(\.(slf|lat|htk|fst|plf|mesh|sausage|cn|kaldi|ark|txt|gz|bz2|xz))+$", re.IGNORECASE)
 _FIRST_CONTENT = re.compile(r"^[ \t]*+[^#\s]", re.MULTILINE)
 _BLANK = re.compile(r"\s*", re.ASCII)
@@ -112,19 +111,6 @@ def entries(paths: PathLike | Iterable[PathLike], settings: Settings) -> Iterato
             yield from _entries_of(path, stem, settings)
         except InputError as error:
             yield Entry(path, stem, None, error.at(path))
-
-
-def in_groups(found: Iterable[Entry]) -> Iterator[list[Entry]]:
-    """Runs of about equal size, so that no core idles while another works on one large lattice."""
-    group, size = [], 0
-    for entry in found:
-        group.append(entry)
-        size += len(entry.content[1].text) if isinstance(entry.content, tuple) else 0
-        if size >= _GROUP_CHARACTERS or len(group) == _GROUP_LATTICES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
 
 
 def _entries_of(path: str, stem: str, settings: Settings) -> Iterator[Entry]:

@@ -52,11 +52,11 @@ def bounds_of(
     graph: Graph, weights: Floats, shares: Floats, word_count: int, deadline: float
 ) -> Bounds | None:
     """None if the time runs out. `shares` are those of the forward pass."""
-    tokens, nodes = tokens_of(graph), graph.node_count
-    sizes = nodes, len(tokens.label), len(weights), nodes, word_count + 1
-    bounds = Bounds._make([tokens, *map(np.zeros, sizes), *map(new_stack, (nodes, word_count + 1, nodes))])
-    np.take(weights, tokens.arc, out=bounds.ratio)
     slight = _SLIGHT / (np.bincount(graph.source, posteriors(graph, shares)) + 1e-30)
+    tokens, nodes = tokens_of(graph), graph.node_count
+    values = np.zeros(nodes), np.zeros(len(tokens.label)), weights[tokens.arc]
+    moving = np.zeros(nodes), np.zeros(word_count + 1)
+    bounds = Bounds(tokens, *values, *moving, *map(new_stack, (nodes, word_count + 1, nodes)))
     for last in range(nodes - 1, 0, -_NODES_A_CALL):
         if not has_time(deadline):
             return None

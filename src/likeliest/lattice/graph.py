@@ -61,7 +61,7 @@ class Arcs(NamedTuple):
 def grouped(keys: Integers, key_count: int) -> tuple[Integers, Integers]:
     """A stable counting sort: the offsets of each key's group, and the indices in order of key."""
     first = offsets_from(np.bincount(keys, minlength=key_count))
-    order = np.empty(len(keys), np.int64)
+    order = np.empty(len(keys), np.int32)
     _deal(frozen(keys, np.int32), first.copy(), order)
     return first, order
 

@@ -25,6 +25,7 @@ class Tokens(NamedTuple):
 def tokens_of(graph: Graph) -> Tokens:
     _, by_label = grouped(graph.label + 1, 1)
     arcs = by_label[grouped(graph.source[by_label], graph.node_count)[1]]
+    del by_label
     source, label = graph.source[arcs], graph.label[arcs]
     is_new = np.ones(len(arcs) + 1, bool)
     is_new[1:-1] = (source[1:] != source[:-1]) | (label[1:] != label[:-1])

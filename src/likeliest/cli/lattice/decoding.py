@@ -31,10 +31,11 @@ def decode(
     Example:
       likeliest lattice decode test/ --lm english.arpa --acoustic-scale 0.07 --objective mbr
     """
+    from likeliest._parallel import is_cancelled
 
     def work(lattice: "Lattice") -> list[Record]:
         found = lattice.decode(objective, time_limit)
-        if objective == "sentence" and not found.proved and not as_json:
+        if objective == "sentence" and not found.proved and not as_json and not is_cancelled():
             warnings.warn(
                 f"the search of {quoted(lattice.id)} stopped before it proved its answer", LikeliestWarning, 1
             )

@@ -38,7 +38,7 @@ class Cells:
 
     @cached_property
     def _separator(self) -> str:
-        return "@" if any(str(state)[-1:].isdigit() for state in self.trellis.states) else ""
+        return "" if all(str(state)[-1:].isalpha() for state in self.trellis.states) else "@"
 
     @property
     def columns(self) -> range:
@@ -62,7 +62,7 @@ class Cells:
         logs = self.candidates(position)
         leading = sorted(logs, key=lambda state: -logs[state]) or list(trellis.emitting(position))
         chosen = list(dict.fromkeys([*trellis.path[position : position + 1], *leading]))[:LEADING_STATES]
-        return sorted(chosen, key=trellis.weights.hmm.parameters.states.ids.__getitem__)
+        return sorted(chosen, key=lambda state: -logs.get(state, 0))
 
     def candidates(self, position: int) -> dict[Any, float]:
         """A backward value says nothing of the past, so those cells are ranked by their posteriors."""

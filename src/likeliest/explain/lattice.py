@@ -19,7 +19,7 @@ from likeliest.explain.pictures.layers import Arc, layered
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice
 
-FURTHER_ARCS = 40  # Beyond those of the paths that are marked.
+FURTHER_ARCS = 24  # Beyond those of the paths that are marked.
 LONGEST_PATH = 150
 NO_WORD = "ε"
 

@@ -166,10 +166,10 @@ def _boxes(word: Word) -> dict[float, list[Line]]:
     for one in word.missed:
         boxes[len(one.ngram)] = [
             Line(words_of(one.ngram), "small"),
-            Line(Answer(f"back-off {_log(one.log10)}"), "small"),
+            Line(f"back-off {_log(one.log10)}", "small"),
         ]
     boxes[len(word.matched.ngram)] = [
         Line(words_of(word.matched.ngram), "small"),
-        Line(_log(word.matched.log10), "title"),
+        Line(f"{word.matched.log10:.4f}", "title"),
     ]
     return boxes | {0: [Line(_log(word.log10_probability))]}

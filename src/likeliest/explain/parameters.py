@@ -14,10 +14,11 @@ from likeliest.explain.notation import Notation, counted
 from likeliest.explain.pictures.diagram import ring
 
 MOST_STATES = 8
-MOST_ARROWS = 26
+MOST_ARROWS = 22
 MOST_SYMBOLS = 30
 
 _SYMBOLS_IN_A_BOX = 6
+_LARGEST_DENOMINATOR = 999  # Past it, nobody sees at a glance which arrow is stronger.
 
 
 class ModelView:
@@ -78,12 +79,11 @@ class ModelView:
         return [" ".join(notes), *tables]
 
     def _diagram(self, notation: Notation) -> Figure:
+        if any(one.factor.probability.denominator > _LARGEST_DENOMINATOR for one in self.transitions()):
+            notation = notation._replace(decimals=True)
         boxes: dict[Hashable, list[Line]] = {("edge", START): [Line(START)]}
         boxes |= {state: self._box(state, notation) for state in self.states}
-        if self.weights.has_end:  # Opposite the start.
-            order = list(boxes)
-            order.insert(len(order) // 2 + 1, ("edge", END))
-            boxes = {key: boxes.get(key, [Line(END)]) for key in order}
+        boxes |= {("edge", END): [Line(END)]} if self.weights.has_end else {}
         factors = sorted((one.factor for one in self.transitions()), key=lambda factor: -factor.probability)
         arrows = [
             (

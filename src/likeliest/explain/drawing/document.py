@@ -84,9 +84,15 @@ def _figure(figure: Figure) -> Figure:
 def _item(item: Item) -> Item:
     if isinstance(item, Link):
         label = None if item.label and isinstance(item.label.text, Answer) else item.label
-        return item._replace(role="faint" if item.step is not None else "plain", step=None, label=label)
+        return item._replace(
+            role="faint" if item.step is not None else "plain",
+            step=None,
+            label=label,
+            arrow=item.arrow and item.step is None,
+        )
     if isinstance(item, Node):
-        lines = [Line("" if isinstance(text, Answer) else text, face) for text, face in item.lines]
+        lines = [line for line in item.lines if not isinstance(line.text, Answer)]
+        lines += [Line("", "title")] * (len(lines) < len(item.lines))
         role = item.role if item.role in ("bare", "dot") else "plain"
         return item._replace(lines=lines, role=role, step=None, note=())
     return item

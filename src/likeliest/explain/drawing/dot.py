@@ -27,8 +27,10 @@ def dot_of(figures: Sequence[Figure]) -> str:
     if not nodes:
         raise InputError("a plot is not a graph, so it has no DOT form", "write it as .svg, .html or .tex")
     numbers = {key: n for n, key in enumerate(nodes)}
+    notes = [meaning for figure in figures for role, meaning in figure.key if not role]
     lines = [
         f"rankdir={flow}" + "; ordering=out" * (flow == "TB") if flow else "layout=neato; inputscale=72",
+        f'fontname="Helvetica"; fontsize=11; label={_quoted(*notes)}',
         'node [shape=box, fontname="Helvetica", fontsize=12]; edge [fontname="Helvetica", fontsize=11]',
         *(f"n{numbers[key]} [{attributes}]" for key, attributes in nodes.items()),
         *(
@@ -50,7 +52,8 @@ def _link(link: Link) -> str:
     pen = LINK_PENS[link.role]
     label = f", label={_quoted(link.label.text)}" if link.label else ""
     dashes = ", style=dashed" if pen.dashed else ""
-    return f"dir={'forward' if link.arrow else 'none'}{_paint(pen)}{dashes}{label}"
+    direction = "none" if not link.arrow else "back" if link.backwards else "forward"
+    return f"dir={direction}{_paint(pen)}{dashes}{label}"
 
 
 def _paint(pen: Pen) -> str:

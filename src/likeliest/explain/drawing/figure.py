@@ -86,6 +86,7 @@ class Link(NamedTuple):
     step: int | None = None
     curved: bool = False
     arrow: bool = True
+    backwards: bool = False
     label: Text | None = None
 
     def marks(self) -> Iterator[Mark]:
@@ -95,13 +96,14 @@ class Link(NamedTuple):
         if not self.arrow:
             yield Path(self.points, pen, self.curved)
             return
-        (x, y), tip = self.points[-2:]
+        points = self.points[::-1] if self.backwards else self.points
+        (x, y), tip = points[-2:]
         length, angle = 6 + 1.7 * pen.width, math.atan2(tip[1] - y, tip[0] - x)
 
         def back(distance: float, turn: float = 0) -> Point:
             return tip[0] - distance * math.cos(angle + turn), tip[1] - distance * math.sin(angle + turn)
 
-        yield Path([*self.points[:-1], back(0.8 * length)], pen, self.curved)
+        yield Path([*points[:-1], back(0.8 * length)], pen, self.curved)
         yield Path([tip, back(length, 0.4), back(length, -0.4)], Pen(fill=pen.stroke))
 
 

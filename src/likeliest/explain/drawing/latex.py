@@ -10,6 +10,8 @@ from likeliest.explain.drawing.marks import COLOURS, Box, Mark, Pen, Text
 
 _POINTS_A_PIXEL = 0.75
 _TEXT_WIDTH, _TEXT_HEIGHT = 500, 620  # In points, within both A4 and US letter.
+_LONGEST_CELL = 260
+_ROWS_TOGETHER = 24
 
 _SYMBOLS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
 _SYMBOLS |= {'"': "quotedbl", "'": "quotesingle", "`": "asciigrave", "␣": "visiblespace"}
@@ -23,7 +25,7 @@ _ESCAPES = str.maketrans(
 )
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=18mm]{geometry}
-\usepackage{iftex,array,longtable,tikz}
+\usepackage{iftex,array,tikz}
 \ifPDFTeX
   \usepackage[T1]{fontenc}
   \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
@@ -34,10 +36,10 @@ _PREAMBLE = r"""\documentclass{article}
   \usepackage{fontspec} % \setsansfont{Noto Sans}
   \newcommand\letter[2]{}
 \fi
+\newcommand\fitted[1]{\sbox0{#1}\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi}
 \renewcommand\familydefault{\sfdefault}
 \setlength\parindent{0pt}
 \setlength\parskip{6pt}
-\setlength\LTleft{0pt}
 \raggedright
 """
 
@@ -70,22 +72,26 @@ def _block(block: Block) -> str:
             for n, line in zip(indents, block.lines, strict=True)
         )
         return "\n".join([r"{\small\setlength\parskip{0pt}", *lines, "}"])
-    return safe(block)
+    return safe(block) + r"\par\nopagebreak[3]"
 
 
 def _table(table: Table) -> str:
-    """Columns that are too wide for the page together share it, and wrap."""
-    rows = [table.headings, *table.rows] if table.headings else list(table.rows)
-    widths = [max(width_of(cell, 9.5) for cell in column) for column in zip(*rows, strict=True)]
-    room = _TEXT_WIDTH - 12 * len(widths)
-    cap = next((cap for cap in range(room, 10, -5) if sum(min(cap, width) for width in widths) <= room), 10)
-    columns = "".join(
-        rf">{{\raggedright\arraybackslash}}p{{{cap}pt}}" if width > cap else "l" if n < table.names else "r"
-        for n, width in enumerate(widths)
+    """Long sentences wrap, and a table that is still wider than the page is shrunk."""
+    columns = ""
+    for n, cells in enumerate(zip(*table.rows, strict=True)):
+        width = max(_LONGEST_CELL, *(width_of(word, 12) for cell in cells for word in cell.split()), 0)
+        wraps = max(width_of(cell, 10) for cell in cells) > width
+        columns += rf">{{\raggedright\arraybackslash}}p{{{width:.0f}pt}}" if wraps else "lr"[n >= table.names]
+    head = [_row(table.headings) + r" \hline"] if table.headings else []
+    pages = (table.rows[n : n + _ROWS_TOGETHER] for n in range(0, len(table.rows), _ROWS_TOGETHER))
+    bodies = ("\n".join([*head, *map(_row, page)]) for page in pages)
+    return "\n\n".join(
+        f"\\fitted{{\\begin{{tabular}}{{{columns}}}\n{body}\n\\end{{tabular}}}}" for body in bodies
     )
-    lines = [" & ".join(map(safe, row)) + r" \\" for row in rows]
-    lines[0] += r" \hline\endhead" if table.headings else ""
-    return "\n".join([rf"\begin{{longtable}}{{{columns}}}", *lines, r"\end{longtable}"])
+
+
+def _row(cells: Sequence[str]) -> str:
+    return " & ".join(map(safe, cells)) + r" \\"
 
 
 def tikz_of(figures: Sequence[Figure]) -> str:

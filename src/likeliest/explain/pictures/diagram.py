@@ -15,6 +15,7 @@ def ring(
     states: Mapping[Hashable, Sequence[Line]], arrows: Sequence[tuple[Hashable, Hashable, str]]
 ) -> list[Item]:
     """The first state stands at the left. A state of one plain line, such as the start, is drawn small."""
+    states = {key: states[key] for key in _untangled(list(states), [arrow[:2] for arrow in arrows])}
     nodes = next(
         nodes for radius in count(90 + 2 * len(arrows), 10) if _are_apart(nodes := _placed(states, radius))
     )
@@ -33,6 +34,21 @@ def ring(
         taken.append(label_box(label))
         items.append(Link(source, target, curve, "plain", curved=True, label=label))
     return items
+
+
+def _untangled(order: list[Hashable], pairs: list[tuple[Hashable, Hashable]]) -> list[Hashable]:
+    """Swap states, but for the first, while that leaves fewer arrows crossing."""
+
+    def crossings(order: list[Hashable]) -> int:
+        chords = [sorted(map(order.index, pair)) for pair in pairs]
+        return sum(a < c < b < d for a, b in chords for c, d in chords)
+
+    while True:
+        swaps = combinations(order[1:], 2)
+        best = min([order, *([{a: b, b: a}.get(key, key) for key in order] for a, b in swaps)], key=crossings)
+        if best is order:
+            return order
+        order = best
 
 
 def _placed(states: Mapping[Hashable, Sequence[Line]], radius: float) -> dict[Hashable, Node]:
@@ -79,8 +95,9 @@ def _loop(node: Node) -> list[Point]:
     """On the side that faces away from the ring."""
     sideways = abs(node.x) > 2.5 * abs(node.y)
     outwards = math.atan2(0, node.x) if sideways else math.atan2(node.y, 0)
+    reach = 105 if sideways else 78  # A label is wider than it is high.
     first, last = (_moved(_border(node, outwards), outwards + math.pi / 2, side * 13) for side in (-1, 1))
-    return [first, _moved(first, outwards - 0.6, 78), _moved(last, outwards + 0.6, 78), last]
+    return [first, _moved(first, outwards - 0.6, reach), _moved(last, outwards + 0.6, reach), last]
 
 
 def _arc(source: Node, target: Node, returns: bool, nodes: dict[Hashable, Node]) -> list[Point]:
@@ -98,7 +115,7 @@ def _arc(source: Node, target: Node, returns: bool, nodes: dict[Hashable, Node])
         others = (node for node in nodes.values() if node not in (source, target))
         return not any(_holds(node, point, 8) for node in others for point in points)
 
-    least = min(0.24, 60 / math.dist(source[1:3], target[1:3])) if returns else 0
+    least = min(0.34, 70 / math.dist(source[1:3], target[1:3])) if returns else 0
     return next(
         filter(is_clear, (bent(least + extra) for extra in (0, 0.15, -0.15, 0.3, -0.3, 0.5))), bent(least)
     )

@@ -1,16 +1,14 @@
 """A directed graph in layers from left to right, with a box on each arc (after Sugiyama and others, 1981)."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import accumulate, pairwise
-from statistics import fmean
 from typing import NamedTuple
 
 from likeliest.explain.drawing.figure import Item, Line, Link, Node, bands, size_of
 from likeliest.explain.drawing.marks import Point
+from likeliest.explain.pictures.lanes import heights_of
 
-_COLUMN_GAP, _ROW_GAP = 22, 12
-_SWEEPS = 8
+_COLUMN_GAP = 30
 
 
 class Arc(NamedTuple):
@@ -48,7 +46,8 @@ class _Layout:
         self.layers: list[list[Hashable]] = [[] for _ in range(max(self.depth.values()) + 1)]
         for key, layer in self.depth.items():
             self.layers[layer].append(key)
-        self.ys = self._heights()
+        links = [pair for chain in self.chains for pair in pairwise(chain)]
+        self.ys = heights_of(self.depth, {key: node.height for key, node in self.nodes.items()}, links)
 
     def _add(
         self, key: Hashable, layer: int, lines: Sequence[Line], role: str, note: Sequence[str] = ()
@@ -63,32 +62,10 @@ class _Layout:
         first, last = self.depth[arc.source], self.depth[arc.target]
         between = list(range(first, last, 1 if last > first else -1))[1:] or [first + 1]
         boxed = between[len(between) // 4 * 2]
-        role = "plain" if arc.role == "faint" else arc.role
-        keys = [self._add((number, n), n, arc.lines if n == boxed else (), role, arc.note) for n in between]
+        keys = [
+            self._add((number, n), n, arc.lines if n == boxed else (), arc.role, arc.note) for n in between
+        ]
         return [arc.source, *keys, arc.target]
-
-    def _heights(self) -> dict[Hashable, float]:
-        """Sweep to and fro, moving each thing to the mean of its neighbours behind, and then of all."""
-        beside: dict[tuple[Hashable, int], list[Hashable]] = defaultdict(list)
-        for a, b in (pair for chain in self.chains for pair in pairwise(chain)):
-            beside[a, self.depth[b] - self.depth[a]].append(b)
-            beside[b, self.depth[a] - self.depth[b]].append(a)
-        ys = dict.fromkeys(self.nodes, 0.0)
-        for sweep in range(2 * _SWEEPS):
-            forwards = sweep % 2 == 0
-            sides = (-1, 1) if sweep >= _SWEEPS - 1 else (-1,) if forwards else (1,)
-            for layer in self.layers if forwards else reversed(self.layers):
-                wanted = {
-                    key: fmean([ys[other] for side in sides for other in beside[key, side]] or [ys[key]])
-                    for key in layer
-                }
-                layer.sort(key=wanted.__getitem__)
-                ys |= zip(
-                    layer,
-                    _spread([wanted[key] for key in layer], [self.nodes[key].height for key in layer]),
-                    strict=True,
-                )
-        return ys
 
     def items(self, layers: range, widths: list[float]) -> Iterator[Item]:
         lefts = dict(zip(layers, accumulate((widths[n] for n in layers), initial=0.0), strict=False))
@@ -110,18 +87,6 @@ class _Layout:
                     yield Link(chain[first], chain[last], points, arc.role, curved=True, arrow=arrives)
 
 
-def _spread(wanted: list[float], heights: list[float]) -> list[float]:
-    """The nearest places, in this order, at which nothing overlaps: by pooling adjacent violators."""
-    offsets = list(accumulate(((a + b) / 2 + _ROW_GAP for a, b in pairwise(heights)), initial=0.0))
-    pools: list[list[float]] = []
-    for y, offset in zip(wanted, offsets, strict=True):
-        pools.append([y - offset])
-        while len(pools) > 1 and fmean(pools[-2]) > fmean(pools[-1]):
-            pools[-2:] = [pools[-2] + pools[-1]]
-    levels = (fmean(pool) for pool in pools for _ in pool)
-    return [level + offset for level, offset in zip(levels, offsets, strict=True)]
-
-
 def _through(route: list[Node], widths: list[float]) -> list[Point]:
     """Level across each layer, so that it passes between the boxes there, and curved in the gaps."""
     sign = 1 if route[-1].x > route[0].x else -1
@@ -130,6 +95,8 @@ def _through(route: list[Node], widths: list[float]) -> list[Point]:
         sides = [(node.x + side * sign * width / 2, node.y) for side in (-1, 1)]
         stops += sides[n == 0 : 2 - (n == len(route) - 1)]
     stops.append(route[-1].side(-sign))
+    if isinstance(route[-1].key, int):  # An arrowhead needs a level stretch.
+        stops[-2] = stops[-1][0] - sign * 9, stops[-1][1]
     points = stops[:1]
     for (x, y), (next_x, next_y) in pairwise(stops):
         if abs(next_x - x) > 0.01:

@@ -9,7 +9,7 @@ from likeliest.explain.drawing.figure import Figure, Item, Line, Link, Node, ban
 from likeliest.explain.drawing.lettering import Answer, name_of
 from likeliest.explain.drawing.marks import Point
 
-_COLUMN_GAP, _ROW_GAP = 58, 16
+_COLUMN_GAP, _ROW_GAP = 60, 14
 _LONGEST_SUMMARY = 34
 
 Key = tuple[int, Any]
@@ -33,6 +33,9 @@ class _Layout:
             summary = [Line(Answer(summaries[key]), "small")] if brief and summaries[key] else []
             value = Line(cells.notation.answer(cells.value(*key)), "title")
             self.lines[key] = [Line(cells.name(*key), "small"), *summary, value]
+        self._usual = "plain" if cells.whole else "faint"
+        if cells.table == "viterbi":
+            self._usual = "faint" if cells.whole else "unused"
         self.height = max(size_of(lines)[1] for lines in self.lines.values())
         self.widths = {t: self._width(t) for t in self.columns}
 
@@ -95,13 +98,13 @@ class _Layout:
         for other in cells.rows(beside) if beside in self.columns else []:
             if (source := nodes.get((beside, other))) is None:
                 continue
-            role = "unused" if other not in used else "faint" if cells.table == "viterbi" else "plain"
+            role = self._usual if other in used else "unused"
             if other in pointers:
                 role = "best" if (position, other, state) in self.best else "pointer"
             elif self._is_blocked(source, position, state):
                 role = "blocked"
-            points = [_port(source, node), _port(node, source)][:: -1 if other in pointers else 1]
-            yield Link(source.key, key, points, role, node.step, arrow=role not in ("faint", "unused"))
+            points, arrow = [_port(source, node), _port(node, source)], role not in ("faint", "unused")
+            yield Link(source.key, key, points, role, node.step, arrow=arrow, backwards=other in pointers)
 
     def _is_blocked(self, source: Node, position: int, state: Any) -> bool:
         if self.cells.table == "backward" or position != self.trellis.no_path_at or source.role == "zero":
@@ -112,7 +115,7 @@ class _Layout:
         meanings = {
             "best": "best path" if self.trellis.best.ties in (1, None) else "best paths, which tie",
             "pointer": "back-pointer",
-            "faint": "candidate that lost",
+            "faint": "candidate that lost" if self.cells.table == "viterbi" else "term of a sum",
             "blocked": "transition with probability 0",
         }
         key = [(role, meaning) for role, meaning in meanings.items() if role in roles]

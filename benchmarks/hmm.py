@@ -9,11 +9,11 @@ import statistics
 
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])  # Before any library counts the cores.
 
-import numpy as np  # noqa: E402
-from harness import best_time, print_table  # noqa: E402
-from hmmlearn.hmm import CategoricalHMM  # noqa: E402
+import numpy as np
+from harness import best_time, print_table
+from hmmlearn.hmm import CategoricalHMM
 
-from likeliest import HMM  # noqa: E402
+from likeliest import HMM
 
 TASKS = ("decode", "likelihood", "posteriors")
 SYMBOLS, SHORT = 32, 20

@@ -1,5 +1,6 @@
 """Array types, and the two layouts that kernels rely on: frozen model arrays and flat batches."""
 
+import math
 from collections.abc import Sequence, Sized
 from typing import Any, TypeAlias
 
@@ -21,11 +22,11 @@ def frozen(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     return array
 
 
-def aligned_zeros(count: int) -> Floats:
+def aligned_zeros(*shape: int) -> Floats:
     """Float64 zeros that start on a cache line, so that no vector of them lies across two."""
-    spare = np.zeros(count + 7)
+    spare = np.zeros(math.prod(shape) + 7)
     first = -spare.ctypes.data % 64 // 8
-    return spare[first : first + count]
+    return spare[first : first + len(spare) - 7].reshape(shape)
 
 
 def offsets_from(lengths: ArrayLike) -> Integers:

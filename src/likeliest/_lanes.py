@@ -98,13 +98,41 @@ def any_lane(_: Any, condition: Any) -> Any:
     return types.boolean(condition), build
 
 
+def _elements(builder: Any, vector: Any) -> list[Any]:
+    return [builder.extract_element(vector, cgutils.int32_t(i)) for i in range(vector.type.count)]
+
+
 @intrinsic
 def sum_lanes(_: Any, lanes: Any) -> Any:
+    return types.float64(lanes), lambda _, b, __, values: _pairwise(b.fadd, _elements(b, values[0]))
+
+
+@intrinsic
+def max_lanes(_: Any, lanes: Any) -> Any:
     def build(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        items = [builder.extract_element(values[0], cgutils.int32_t(i)) for i in range(lanes.count)]
-        return _pairwise(builder.fadd, items)
+        return _pairwise(
+            lambda x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y), _elements(builder, values[0])
+        )
 
     return types.float64(lanes), build
+
+
+@intrinsic
+def gather(_: Any, array: Any, first: Any, indices: Any, block: Any, width: Any) -> Any:
+    """For one block of int32 `indices`: each `array[first + index]`, and the indices."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = _address(context, builder, array, values[0], values[1], 1)
+        places = _address(context, builder, indices, values[2], values[3], len(width))
+        found, named = (context.get_value_type(lanes)(None) for lanes in signature.return_type)
+        for lane in map(cgutils.int32_t, range(len(width))):
+            index = builder.zext(builder.load(builder.gep(places, [lane])), ir.IntType(64))
+            found = builder.insert_element(found, builder.load(builder.gep(data, [index])), lane)
+            named = builder.insert_element(named, index, lane)
+        return context.make_tuple(builder, signature.return_type, [found, named])
+
+    result = types.Tuple([Lanes(types.float64, len(width)), Lanes(types.int64, len(width))])
+    return result(array, types.intp, indices, types.intp, width), build
 
 
 def _rows(context: Any, builder: Any, signature: Any, values: Any) -> list[tuple[Any, Any]]:
@@ -151,6 +179,18 @@ def max_sum(_: Any, array: Any, block: Any, tiles: Any, tile: Any, width: Any) -
     return result(array, types.intp, tiles, types.intp, width), build
 
 
+@intrinsic
+def add_outer(_: Any, array: Any, block: Any, tiles: Any, tile: Any, lanes: Any, width: Any) -> Any:
+    """Add `block[i] * lanes[j]` to each `tile[i, j]`."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        for factor, row in _rows(context, builder, signature, values):
+            product = builder.fmul(factor, values[4], flags=["contract"])
+            builder.store(builder.fadd(row, product, flags=["contract"]), row.operands[0], align=8)
+
+    return types.void(array, types.intp, tiles, types.intp, lanes, width), build
+
+
 def _define(operation: Any, build: Callable[[Any, Any, Any], Any], result: Any = None) -> None:
     """Give lanes a binary operator, which gives lanes of `result`, or else of the same type."""
 
@@ -166,6 +206,7 @@ def _define(operation: Any, build: Callable[[Any, Any, Any], Any], result: Any =
 
 
 _define(operator.add, lambda b, x, y: b.fadd(x, y) if x.type.element == ir.DoubleType() else b.add(x, y))
+_define(operator.sub, lambda b, x, y: b.fsub(x, y))
 _define(operator.mul, lambda b, x, y: b.fmul(x, y))
 _define(operator.gt, lambda b, x, y: b.fcmp_ordered(">", x, y), types.boolean)
 _define(operator.and_, lambda b, x, y: b.and_(x, y))

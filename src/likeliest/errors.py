@@ -1,6 +1,7 @@
 """What can go wrong, and how it is reported."""
 
 import os
+from numbers import Integral
 
 
 class LikeliestError(Exception):
@@ -48,6 +49,13 @@ class NoPathError(LikeliestError):
 
 class LikeliestWarning(UserWarning):
     """The result is valid, but probably not what was meant."""
+
+
+def checked_count(number: object, what: str, least: int = 0, most: int = 10**8) -> int:
+    """An argument that must be a whole number in a range."""
+    if not isinstance(number, Integral) or not least <= int(number) <= most:
+        raise InputError(f"{what} is {quoted(number)}", f"give a whole number from {least} to {most:,}")
+    return int(number)
 
 
 def quoted(value: object, width: int = 60) -> str:

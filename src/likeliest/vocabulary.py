@@ -42,6 +42,11 @@ class Vocabulary(Generic[Name]):
         names: list[Name] = self._objects.take(ids).tolist()
         return names
 
+    def from_text(self, tokens: Iterable[Any]) -> list[Any]:
+        """Text holds no integers, so each token that spells the name of one becomes that integer."""
+        integers = {str(name): name for name in self.names if not isinstance(name, str)}
+        return [integers.get(token, token) for token in tokens] if integers else list(tokens)
+
     def to_array(self) -> Array:
         """The names as bytes, for a model file."""
         return np.frombuffer(json.dumps(self.names, separators=(",", ":")).encode(), np.uint8)

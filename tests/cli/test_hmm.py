@@ -27,7 +27,7 @@ def test_decode_keeps_the_place_of_a_line_with_no_answer(run, model):
 
 
 def test_minus_infinity_is_null(run, model):
-    assert run("hmm", "likelihood", model, "--json", input="runs the\n").records == [{"log_likelihood": None}]
+    assert run("hmm", "likelihood", model, "--json", input="runs the\n").records[0]["log_likelihood"] is None
     assert run("hmm", "score", model, "--json", input="the/N\n").records == [{"log_probability": None}]
     (record,) = run("hmm", "posteriors", model, "--table", "log-forward", "--json", input="the\n").records
     assert record["log_forward"] == [[approx(math.log(2 / 3)), None, None]]

@@ -15,11 +15,14 @@ from likeliest.hmm import sums, windows
 SEEDS = range(150)
 
 
-@pytest.fixture(params=["plain", "a step a call", "log space"])
+@pytest.fixture(params=["plain", "a step a call", "log space", "arcs"])
 def route(request, monkeypatch):
     """Also forces the ways in which long input is handled."""
     if request.param == "a step a call":
         monkeypatch.setattr(windows, "_NANOSECONDS_A_CALL", 1)
+    if request.param == "arcs":
+        monkeypatch.setattr("likeliest.hmm.markov.Markov.is_sparse", lambda *_: True)
+        monkeypatch.setattr("likeliest.hmm.markov._MOST_TILED_STATES", 0)
     if request.param == "log space":
         monkeypatch.setattr(sums, "BOTTOM", 500)
 
@@ -96,7 +99,7 @@ def test_backward_table():
 
 
 @pytest.mark.parametrize("count", [1, 3, 1000])
-def test_nbest_and_joint_probabilities(count):
+def test_nbest_and_joint_probabilities(count, route):
     for oracle, observations in map(random_case, SEEDS):
         hmm, paths = oracle.model(), oracle.paths(observations)
         if not paths:

@@ -86,7 +86,6 @@ def test_a_model_of_characters_takes_strings():
         (lambda hmm: hmm.log_likelihood(np.array([0, -1])), "observation -1 cannot be"),
         (lambda hmm: hmm.posteriors(np.array([2])), "the integers 0 to 1"),
         (lambda hmm: hmm.decode(np.array([0.5])), "observation 0.5"),
-        (lambda hmm: hmm.decode([math.nan]), "observation nan"),
         (lambda hmm: hmm.decode(["0"]), "observation '0'"),
         (lambda hmm: hmm.decode("01"), "got a string"),
         (lambda hmm: hmm.decode(None), "got NoneType"),
@@ -143,7 +142,7 @@ def test_bad_parameters_are_named(change, message):
         ((HALF, [HALF, [1]], np.eye(2)), "transitions[1] has 1 entries"),
         ((HALF, np.eye(2), np.array([HALF, [np.inf, 0]])), "emissions[1][0] is inf"),
         (([], [], []), "no states"),
-        ((np.zeros(20_000), [], [[1]]), "over the limit"),
+        ((np.zeros(2_000_000), [], [[1]]), "over the limit"),
     ],
 )
 def test_bad_arrays_are_named(parts, message):

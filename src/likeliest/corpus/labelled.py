@@ -41,14 +41,15 @@ def read_labelled(
         raise InputError(f"there is no format {quoted(format)}", f"choose from {', '.join(FORMATS)}")
     for path in files_in(paths):
         try:
-            yield from _read_file(path, read_lines(path, encoding), format, column, characters)
+            yield from labelled_in(path, read_lines(path, encoding), format, column, characters)
         except InputError as error:
             raise error.at(path) from None
 
 
-def _read_file(
+def labelled_in(
     path: str, lines: Iterator[NumberedLine], format: str | None, column: Column, characters: bool
 ) -> Iterable[Labelled]:
+    """The sequences of one file's lines."""
     head = _sample(lines)
     if not head:
         return []

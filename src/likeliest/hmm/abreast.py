@@ -10,7 +10,7 @@ from likeliest._arrays import Floats, Integers, aligned_zeros
 from likeliest._jit import borrowing, inline, kernel
 from likeliest._lanes import fill, store, sum_product
 from likeliest.hmm.layout import Chain
-from likeliest.hmm.observations import Steps
+from likeliest.hmm.steps import Steps
 from likeliest.hmm.sweep import Pass, advance
 from likeliest.hmm.windows import windows
 
@@ -21,7 +21,7 @@ _LEAST_BLOCKS = 12
 def tracks_for(sweep: Pass, offsets: Integers) -> Integers | None:
     """The sequence at which each track starts, then the end; or None where one at a time is as fast."""
     blocks = len(sweep.chain.tiles)
-    if blocks < _LEAST_BLOCKS or len(offsets) <= TRACKS or np.diff(sweep.scores.starts[:-1]).min() < blocks:
+    if blocks < _LEAST_BLOCKS or len(offsets) <= TRACKS or sweep.scores.filled < blocks:
         return None
     tracks = offsets.searchsorted(np.linspace(offsets[0], offsets[-1], TRACKS + 1))
     is_even = 2 * np.diff(offsets[tracks]).max() < offsets[-1] - offsets[0]
@@ -30,9 +30,9 @@ def tracks_for(sweep: Pass, offsets: Integers) -> Integers | None:
 
 def sweep_abreast(sweep: Pass, steps: Steps, tracks: Integers, cost: float, totals: Floats) -> None:
     states, edges = len(sweep.chain.start), steps.offsets[tracks]
-    values, arriving = (aligned_zeros(TRACKS * size).reshape(TRACKS, size) for size in (2 * states, states))
+    values, arriving = aligned_zeros(TRACKS, 3 * states), aligned_zeros(TRACKS, states)
     sequences, scales = tracks.copy(), np.zeros(TRACKS, np.int64)
-    for window in windows(np.array([0, np.diff(edges).max()]), TRACKS * cost):
+    for window in windows(0, np.diff(edges).max(), TRACKS * cost):
         _advance_tracks(sweep, steps, edges, window, sequences, values, scales, arriving, totals)
 
 
@@ -53,9 +53,9 @@ def _advance_tracks(
     for i in range(window[0], window[1]):
         _arrive(sweep.chain, values, edges, i, arriving)
         for k in range(TRACKS):
-            for state in range(values.shape[1]):
-                values[k, state] = 0  # An unseen symbol writes nothing.
-            t = edges[k] + i
+            t, states = edges[k] + i, arriving.shape[1]
+            for state in range(states):
+                values[k, (t & 1) * states + state] = 0  # An unseen symbol writes nothing.
             if t < edges[k + 1]:
                 while steps.offsets[sequences[k] + 1] <= t:
                     sequences[k] += 1
@@ -68,8 +68,8 @@ def _advance_tracks(
 @inline
 def _arrive(chain: Chain, values: Floats, edges: Integers, i: int, arriving: Floats) -> None:
     width, blocks = chain.width, len(chain.tiles)
-    old0, old1 = (0 + (~(edges[0] + i) & 1)) * blocks, (2 + (~(edges[1] + i) & 1)) * blocks
-    old2, old3 = (4 + (~(edges[2] + i) & 1)) * blocks, (6 + (~(edges[3] + i) & 1)) * blocks
+    old0, old1 = (0 + (~(edges[0] + i) & 1)) * blocks, (3 + (~(edges[1] + i) & 1)) * blocks
+    old2, old3 = (6 + (~(edges[2] + i) & 1)) * blocks, (9 + (~(edges[3] + i) & 1)) * blocks
     for block in range(blocks):
         sum0 = sum1 = sum2 = sum3 = fill(0.0, width)
         for source in range(blocks):

@@ -8,9 +8,9 @@ import numpy as np
 from likeliest._arrays import Array, Floats, Integers
 from likeliest.errors import InputError, NoPathError, quoted
 from likeliest.hmm.joint import log_joint
-from likeliest.hmm.observations import Observed, Steps, steps_of
 from likeliest.hmm.parameters import Parameters, is_numbered
 from likeliest.hmm.results import Batch, Decoding
+from likeliest.hmm.steps import Observed, Steps, steps_of
 
 if TYPE_CHECKING:
     from likeliest.hmm.inference import Inference
@@ -35,7 +35,7 @@ class Answers:
         elif decoder == "posterior":
             states, weights, _ = self._inference.posterior_paths(observed.steps)
             states[np.repeat(weights == -np.inf, np.diff(observed.steps.offsets))] = 0
-            weights = log_joint(self._parameters.probabilities, observed.steps, states)
+            weights = log_joint(self._parameters, observed.steps, states)
         else:
             raise InputError(f"there is no decoder {quoted(decoder)}", "choose viterbi or posterior")
         name = self.naming(observed)
@@ -74,7 +74,7 @@ class Answers:
         word = quoted(observed.given[first + min(position, len(rows) - 1)])
         if position == len(rows):
             reason = f"no state that can be reached at the last observation, {word}, can end a sequence"
-        elif rows[position] == len(self._parameters.symbols):
+        elif not self._parameters.numeric and rows[position] == len(self._parameters.symbols):
             reason = f"the model has never seen {word}, at position {position}"
             if self._parameters.training:
                 reason += "; to allow unseen symbols, train with --unknown 1 (in Python, unknown=1)"

@@ -13,8 +13,9 @@ from likeliest._files import PathLike, plain_suffix, reading, writing
 from likeliest._kinds import JSON, kind_of
 from likeliest.corpus import read_blocks
 from likeliest.errors import InputError, quoted
-from likeliest.hmm.given import parameters_from, tables_from
-from likeliest.hmm.parameters import Parameters, Tables, Training, validated, vocabulary_of
+from likeliest.hmm.emissions import NUMERIC, Categorical, LogLikelihoods, Numeric
+from likeliest.hmm.given import READING, parameters_from, tables_from, with_reading
+from likeliest.hmm.parameters import Parameters, Tables, Training, vocabulary_of
 from likeliest.hmm.table import OTHERS, Table
 from likeliest.vocabulary import Vocabulary
 
@@ -23,8 +24,9 @@ Model = TypeVar("Model")
 FORMAT = _store.Format("HMM", 1)
 
 _REQUIRED = ("start", "transitions", "emissions")
-_OPTIONAL = ("end", "other_emissions", "states", "symbols", "lowercase", "characters", "counts", "estimation")
+_OPTIONAL = ("end", "family", "other_emissions", "states", "symbols", *READING, "counts", "estimation")
 _ENTRY_ARRAYS = ("rows", "columns", "numerators", "denominators")
+_NUMERIC = "emissions."
 _MOST_EMISSIONS_SPELT_OUT = 100_000
 
 
@@ -102,12 +104,32 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def from_document(document: Any) -> Parameters:
     check_keys(document, "the model", _REQUIRED, _OPTIONAL)
-    parameters = parameters_from(document, document.get("states"), document.get("symbols"))
-    flags = {key: document.get(key, False) for key in ("lowercase", "characters")}
-    for key, value in flags.items():
-        if not isinstance(value, bool):
-            raise InputError(f"{key} is {quoted(value)}", "write true or false, without quotes")
-    return validated(parameters._replace(**flags, training=_training_from(document, parameters)))
+    given, states = document, document.get("states")
+    if (family := document.get("family", Categorical.name)) != Categorical.name:
+        numeric, states = _numeric_from(family, document["emissions"], states)
+        given = document | {"emissions": numeric}
+    parameters = parameters_from(given, states, document.get("symbols"))
+    return with_reading(parameters._replace(training=_training_from(document, parameters)), document)
+
+
+def _numeric_from(family: Any, emissions: Any, states: Any) -> tuple[Numeric, Any]:
+    """Each state has its own row of each of the family's arrays."""
+    if not isinstance(family, str) or family not in NUMERIC:
+        raise InputError(f"there is no family {quoted(family)}", f"use categorical, {', '.join(NUMERIC)}")
+    try:
+        names = list(emissions) if states is None else states
+        rows = [emissions[str(name)] for name in names]
+        if len(emissions) != len(rows) or any(row.keys() != rows[0].keys() for row in rows):
+            raise KeyError
+        return NUMERIC[family](**{key: [row[key] for row in rows] for key in rows[0]}), names
+    except (TypeError, KeyError, IndexError, AttributeError):
+        cure = 'give every state its "means" and "variances" or "covariances", or its "rates"'
+        raise InputError(f"these are not {family} emissions", cure) from None
+
+
+def _settings(parameters: Parameters) -> dict[str, Any]:
+    settings = {"family": parameters.family.name} | {key: getattr(parameters, key) for key in READING}
+    return {key: value for key, value in settings.items() if value}
 
 
 def check_keys(document: Any, what: str, required: tuple[str, ...], optional: tuple[str, ...]) -> None:
@@ -136,10 +158,17 @@ def _training_from(document: dict[str, Any], parameters: Parameters) -> Training
 
 def to_document(parameters: Parameters) -> dict[str, Any]:
     states, symbols, training = parameters.states.names, parameters.symbols.names, parameters.training
-    document: dict[str, Any] = {"lowercase": parameters.lowercase, "characters": parameters.characters}
+    document = _settings(parameters)
     if not all(isinstance(state, str) for state in states):
         document["states"] = states
-    document |= _spelt(parameters.probabilities, states, symbols, spell_probability) | {"symbols": symbols}
+    document |= _spelt(parameters.probabilities, states, symbols, spell_probability)
+    if parameters.numeric:
+        arrays = parameters.numeric.arrays().items()
+        document["emissions"] = {
+            str(state): {key: array[i].tolist() for key, array in arrays} for i, state in enumerate(states)
+        }
+    else:
+        document["symbols"] = symbols
     if training:
         document["counts"] = _spelt(training.counts, states, symbols, lambda count, _: int(count))
         document["estimation"] = dict(zip(Training._fields[1:], training[1:], strict=True))
@@ -176,13 +205,14 @@ def _spelt(
 
 def to_arrays(parameters: Parameters) -> tuple[dict[str, Any], dict[str, Array]]:
     training = parameters.training
-    settings = {"lowercase": parameters.lowercase, "characters": parameters.characters}
     arrays = {"states": parameters.states.to_array(), "symbols": parameters.symbols.to_array()}
     groups = {"probabilities": parameters.probabilities} | ({"counts": training.counts} if training else {})
     for group, tables in groups.items():
         for part, table in tables._asdict().items():
             arrays |= {f"{group}.{part}.{name}": getattr(table, name) for name in _ENTRY_ARRAYS if table}
-    return settings | {"estimation": training and training[1:]}, arrays
+    if parameters.numeric:
+        arrays |= {f"{_NUMERIC}{key}": array for key, array in parameters.numeric.arrays().items()}
+    return _settings(parameters) | {"estimation": training and training[1:]}, arrays
 
 
 def from_arrays(settings: dict[str, Any], arrays: dict[str, Array]) -> Parameters:
@@ -202,5 +232,10 @@ def from_arrays(settings: dict[str, Any], arrays: dict[str, Array]) -> Parameter
         )
 
     training = settings["estimation"] and Training(tables("counts"), *settings["estimation"])
-    flags = bool(settings["lowercase"]), bool(settings["characters"])
-    return validated(Parameters(states, symbols, tables("probabilities"), *flags, training))
+    own = {name.removeprefix(_NUMERIC): array for name, array in arrays.items() if name.startswith(_NUMERIC)}
+    numeric = None
+    if settings["family"] != Categorical.name:
+        numeric = NUMERIC[settings["family"]](**own) if own else LogLikelihoods(len(states))
+    return with_reading(
+        Parameters(states, symbols, tables("probabilities"), training=training, numeric=numeric), settings
+    )

@@ -10,9 +10,20 @@ from typing import Any
 import numpy as np
 
 from likeliest.errors import InputError, quoted
-from likeliest.hmm.parameters import Parameters, Tables, check_size, in_order, is_numbered, vocabulary_of
+from likeliest.hmm.emissions import LogLikelihoods, Numeric
+from likeliest.hmm.parameters import (
+    Parameters,
+    Tables,
+    check_size,
+    in_order,
+    is_numbered,
+    validated,
+    vocabulary_of,
+)
 from likeliest.hmm.table import OTHERS, Table
 from likeliest.vocabulary import Vocabulary, as_sequence
+
+READING = ("lowercase", "characters", "columns", "sequence_column")
 
 _FRACTION = re.compile(r" *([-+]?[0-9]{1,300}) *(?:/ *([0-9]{1,300}) *)?")
 _DECIMAL = re.compile(r" *[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)? *")
@@ -27,9 +38,26 @@ def parameters_from(
     `states` and `symbols` name the rows and columns of arrays. A mapping's keys may be their text.
     """
     state_names = _state_names(given, states)
-    symbol_names = _symbol_names(given["emissions"], symbols)
+    numeric = given["emissions"] if isinstance(given["emissions"], Numeric) else None
+    if numeric:
+        given = {**given, "emissions": {}}
+        numeric = LogLikelihoods(len(state_names)) if isinstance(numeric, LogLikelihoods) else numeric
+    symbol_names = _symbol_names(given["emissions"], None if numeric else symbols)
     check_size(len(state_names), len(symbol_names))
-    return Parameters(state_names, symbol_names, tables_from(given, state_names, symbol_names))
+    return Parameters(
+        state_names, symbol_names, tables_from(given, state_names, symbol_names), numeric=numeric
+    )
+
+
+def with_reading(parameters: Parameters, reading: Mapping[str, Any]) -> Parameters:
+    """With the settings that say how it reads input, and checked."""
+    settings = {key: reading[key] for key in READING if reading.get(key) is not None}
+    for key in settings.keys() & {"lowercase", "characters"}:
+        if not isinstance(settings[key], bool):
+            raise InputError(f"{key} is {quoted(settings[key])}", "write true or false, without quotes")
+    if "columns" in settings:
+        settings["columns"] = tuple(as_sequence(settings["columns"], "column names"))
+    return validated(parameters._replace(**settings))
 
 
 def tables_from(given: Mapping[str, Any], states: Vocabulary[Any], symbols: Vocabulary[Any]) -> Tables:
@@ -75,7 +103,12 @@ def _state_names(given: Mapping[str, Any], states: Iterable[Any] | None) -> Voca
     if states is not None:
         return vocabulary_of(as_sequence(states, "states"), "state")
     if not isinstance(emissions := given["emissions"], Mapping):
-        return Vocabulary(range(len(_listed(given["start"], "start"))))
+        if isinstance(given["start"], Mapping) and not all(isinstance(name, int) for name in given["start"]):
+            raise InputError("some states are given by name and some by place", "list their order in states")
+        if isinstance(emissions, Numeric) and emissions.shape[0]:
+            return Vocabulary(range(emissions.shape[0]))
+        sized = "emissions" if isinstance(given["start"], Mapping) else "start"
+        return Vocabulary(range(len(_listed(given[sized], sized))))
     names = vocabulary_of(in_order(emissions), "state")
     if not is_numbered(names):
         transitions = given["transitions"]
@@ -139,10 +172,14 @@ def _vector(values: Any, part: str, axis: _Axis) -> Table:
 
 def _matrix(values: Any, part: str, rows: _Axis, columns: _Axis, extra: list[tuple[Any, ...]]) -> Table:
     shape = len(rows.names), len(columns.names)
-    if isinstance(values, np.ndarray) and values.dtype.kind in "fiu":
+    is_sparse = hasattr(values, "tocsr")  # One of SciPy's.
+    if is_sparse or (isinstance(values, np.ndarray) and values.dtype.kind in "fiu"):
         if values.shape != shape:
             raise InputError(f"{part} has shape {values.shape}", f"give it shape {shape}")
-        return Table.of_dense(np.asarray(values))
+        if not is_sparse:
+            return Table.of_dense(np.asarray(values))
+        found = values.tocsr().tocoo()  # By way of CSR, entries in the same place are summed.
+        return Table.of(shape, *(array[found.data != 0] for array in (found.row, found.col, found.data)))
     entries = [
         (row, *entry)
         for row, cells in rows.items(values, part)

@@ -3,22 +3,19 @@
 import numpy as np
 
 from likeliest._arrays import Floats, Integers
-from likeliest.hmm.observations import Steps
-from likeliest.hmm.parameters import Tables
+from likeliest.hmm.parameters import Parameters
+from likeliest.hmm.steps import Steps
 
 
-def log_joint(tables: Tables, steps: Steps, states: Integers) -> Floats:
-    """One natural log for each sequence. A row past the model's symbols is an impossible observation."""
-    filled = steps.offsets[1:] > steps.offsets[:-1]
-    firsts, lasts = steps.offsets[:-1][filled], steps.offsets[1:][filled] - 1
-    seen = steps.rows < tables.emissions.shape[1]
-    emitting = tables.emissions.at(states, steps.rows * seen) * seen
+def log_joint(parameters: Parameters, steps: Steps, states: Integers) -> Floats:
+    """One natural log for each sequence."""
+    tables, (firsts, lasts) = parameters.probabilities, steps.edges()
     entering = tables.transitions.at(np.roll(states, 1), states)
     entering[firsts] = tables.start.row(0)[states[firsts]]
-    totals = np.full(len(filled), 0.0 if tables.end is None else -np.inf)
+    totals = np.full(len(steps.offsets) - 1, 0.0 if tables.end is None else -np.inf)
     with np.errstate(divide="ignore"):
-        logs = np.log(emitting) + np.log(entering)
+        logs = parameters.family.log_scores_at(steps.rows, states) + np.log(entering)
         if tables.end is not None:
             logs[lasts] += np.log(tables.end.row(0)[states[lasts]])
-    totals[filled] = np.add.reduceat(logs, firsts)
+    totals[steps.offsets[1:] > steps.offsets[:-1]] = np.add.reduceat(logs, firsts)
     return totals

@@ -1,101 +1,139 @@
-"""The forward recurrence over log weights: slower than `sweep`, but no state is ever too small to hold."""
+"""The forward recurrence over log weights and arcs, in either direction.
 
-import math
-from typing import NamedTuple
+It is slower than `sweep` on dense transitions, but no state is ever too small to hold, and sparse
+transitions cost only what their arcs cost.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from likeliest._arrays import Floats, Integers, frozen
+from likeliest._arrays import Array, Floats, aligned_zeros
 from likeliest._jit import inline, kernel
-from likeliest.hmm.layout import NO_TABLE, Scores, log
-from likeliest.hmm.windows import windows
+from likeliest._lanes import fill, gather, load, max_lanes, store, sum_lanes, where
+from likeliest._lanes_math import exp, log
+from likeliest.hmm.layout import Arcs, Chain, Scores, block_count, block_in, slots
+from likeliest.hmm.steps import Steps
+from likeliest.hmm.sweep import FILTER, KEEP, SMOOTH
+from likeliest.hmm.windows import over_sequences, windows
 
-# A sum of terms scaled to at most 1 is exact to rounding above this, whatever terms underflowed.
-_TRUSTED = 1e-280
-_NEGLIGIBLE = math.log(1e-300)
-
-
-class Direction(NamedTuple):
-    """A chain as one direction meets it: logs of the first and last weights, and transitions as both."""
-
-    first: Floats
-    transitions: Floats
-    log_transitions: Floats
-    last: Floats
+# One more mode than `sweep` has: run backward, and keep what arrives at each state, before its score.
+ARRIVALS = SMOOTH + 1
 
 
-def direction_of(first: Floats, transitions: Floats, last: Floats) -> Direction:
-    return Direction(log(first), frozen(transitions), log(transitions), log(last))
+class LogPass(NamedTuple):
+    """Like `sweep.Pass`. KEEP fills the table with logs, and `counts` is shaped as the arcs' weights are."""
+
+    chain: Chain
+    arcs: Arcs
+    scores: Scores
+    mode: int
+    table: Floats
+    counts: Floats
 
 
-def log_sweep(
-    direction: Direction, scores: Scores, rows: Integers, table: Floats = NO_TABLE, scored: bool = True
-) -> float:
-    """The log weight of all paths. `table` gets that of the prefixes, with or without their last score."""
-    states = len(direction.first)
-    arriving, values, sums = direction.first.copy(), np.zeros(states), np.zeros(states)
-    rows, live = frozen(rows), np.zeros(states, np.int64)
-    for first, last in windows(np.array([0, len(rows)]), 20 * states + states**2 / 4):
-        _log_sweep(
-            direction, scores, rows[first:last], arriving, values, sums, live, table[first:last], scored
-        )
-    return float(np.logaddexp.reduce(values + direction.last))
+def log_sweep(sweep: LogPass, steps: Steps, wanted: Array, totals: Floats, cost: float) -> None:
+    """Do the `wanted` sequences. A forward pass gives each its log likelihood in `totals`."""
+
+    def work(part: Steps, span: slice) -> None:
+        values = aligned_zeros(3 * len(sweep.chain.start))
+        for window in windows(part.offsets[0], part.offsets[-1], cost):
+            _advance(sweep, part, wanted[span], window, values, totals[span])
+
+    if len(sweep.counts):  # All add to the same counts.
+        work(steps, slice(None))
+    else:
+        over_sequences(work, steps, cost)
 
 
 @kernel
-def _log_sweep(
-    direction: Direction,
-    scores: Scores,
-    rows: Integers,
-    arriving: Floats,
-    values: Floats,
-    sums: Floats,
-    live: Integers,
-    table: Floats,
-    scored: bool,
+def _advance(
+    sweep: LogPass, steps: Steps, wanted: Array, window: tuple[int, int], values: Floats, totals: Floats
 ) -> None:
-    states = len(values)
-    for t in range(len(rows)):
-        count, peak = _add_scores(scores, rows[t], arriving, values, live)
-        for j in range(states):
-            sums[j] = 0
-            if len(table):
-                table[t, j] = values[j] if scored else arriving[j]
-        for i in live[:count]:
-            if values[i] - peak > _NEGLIGIBLE:
-                weight = math.exp(values[i] - peak)
-                for j in range(states):
-                    sums[j] += weight * direction.transitions[i, j]
-        for j in range(states):
-            trusted = sums[j] > _TRUSTED
-            arriving[j] = peak + math.log(sums[j]) if trusted else _log_sum(direction, values, live, count, j)
+    """`values` holds the last two steps, in thirds by parity, and then what arrived at the last."""
+    chain, arcs, scores, mode, table, counts = sweep
+    width, blocks = chain.width, block_count(chain)
+    for n in range(len(steps.offsets) - 1):
+        first, last = steps.offsets[n], steps.offsets[n + 1]
+        origin, direction = (first + last - 1, -1) if mode >= SMOOTH else (0, 1)
+        for t in range(max(first, window[0]), min(last, window[1]) if wanted[n] else 0):
+            step, new, old = origin + direction * t, (t & 1) * blocks, (~t & 1) * len(chain.start)
+            now, count = slots(scores, steps.rows[step], width)
+            for block in range(blocks if count < blocks else 0):
+                store(values, new + block, fill(-np.inf, width))
+            for slot in range(now, now + count):
+                block = block_in(scores, slot, width)
+                arriving = (
+                    load(chain.start, block, width)
+                    if t == first
+                    else _arrival(arcs, values, old, block, width)
+                )
+                value = arriving + load(scores.values, slot, width)
+                store(values, new + block, value)
+                store(values, 2 * blocks + block, arriving)
+                if mode in (KEEP, FILTER, ARRIVALS):
+                    store(table, step * blocks + block, arriving if mode == ARRIVALS else value)
+            if mode in (FILTER, SMOOTH):
+                _normalise(sweep, values, step, now, count, old if len(counts) and t > first else -1)
+            if t == last - 1 and mode < SMOOTH:
+                totals[n] = _ending(chain, values, new)
 
 
 @inline
-def _add_scores(
-    scores: Scores, row: int, arriving: Floats, values: Floats, live: Integers
-) -> tuple[int, float]:
-    """Set `values`, and list the states that are possible. Returns their count and their greatest value."""
-    for state in range(len(values)):
-        values[state] = -np.inf
-    width, count, peak = scores.values.shape[1], 0, -np.inf
-    for slot in range(scores.starts[row], scores.starts[row + 1]):
-        for lane in range(width):
-            state = scores.blocks[slot] * width + lane
-            if scores.values[slot, lane] > -np.inf and arriving[state] > -np.inf:
-                values[state] = arriving[state] + scores.values[slot, lane]
-                live[count], count, peak = state, count + 1, max(peak, values[state])
-    return count, peak
+def _add(peak: Any, total: Any, term: Any, width: tuple[int, ...]) -> Any:
+    """A sum is kept as the log of its greatest term, and its size in units of that term."""
+    rises, one = term > peak, fill(1.0, width)
+    ratio = exp(where(rises, peak - term, term - peak))
+    return where(rises, term, peak), where(rises, total * ratio + one, total + ratio)
 
 
 @inline
-def _log_sum(direction: Direction, values: Floats, live: Integers, count: int, j: int) -> float:
-    """The weight that arrives at state j, scaled by its own greatest term."""
-    peak, total = -np.inf, 0.0
-    for n in range(count):
-        term = values[live[n]] + direction.log_transitions[live[n], j]
-        if term > peak:
-            peak, total = term, 1 + total * math.exp(peak - term) if total else 1.0
-        elif term > peak + _NEGLIGIBLE:
-            total += math.exp(term - peak)
-    return peak + math.log(total) if total > 1 else peak
+def _term(arcs: Arcs, values: Floats, old: int, row: int, width: tuple[int, ...]) -> Any:
+    return gather(values, old, arcs.sources, row, width)[0] + load(arcs.weights, row, width)
+
+
+@inline
+def _arrival(arcs: Arcs, values: Floats, old: int, block: int, width: tuple[int, ...]) -> Any:
+    peak, total = _term(arcs, values, old, arcs.starts[block], width), fill(1.0, width)
+    for row in range(arcs.starts[block] + 1, arcs.starts[block + 1]):
+        peak, total = _add(peak, total, _term(arcs, values, old, row, width), width)
+    return peak + log(total)
+
+
+@inline
+def _across(peak: Any, total: Any, width: tuple[int, ...]) -> float:
+    """The log of the sum over lanes."""
+    greatest = max_lanes(peak)
+    return float(greatest + np.log(sum_lanes(total * exp(peak - fill(greatest, width)))))
+
+
+@inline
+def _ending(chain: Chain, values: Floats, new: int) -> float:
+    width = chain.width
+    peak, total = fill(-np.inf, width), fill(1.0, width)
+    for block in range(block_count(chain)):
+        peak, total = _add(
+            peak, total, load(values, new + block, width) + load(chain.end, block, width), width
+        )
+    return _across(peak, total, width)
+
+
+@inline
+def _normalise(sweep: LogPass, values: Floats, step: int, now: int, count: int, old: int) -> None:
+    """Turn a step's logs in the table into probabilities. Unless `old` is -1, count the arcs out of it."""
+    chain, arcs, scores, mode, table, counts = sweep
+    width, blocks = chain.width, block_count(chain)
+    peak, total, nothing = fill(-np.inf, width), fill(1.0, width), fill(0.0, width)
+    for slot in range(now, now + count):
+        block = block_in(scores, slot, width)
+        after = load(values, 2 * blocks + block, width) if mode == SMOOTH else nothing
+        peak, total = _add(peak, total, load(table, step * blocks + block, width) + after, width)
+    whole = fill(_across(peak, total, width), width)
+    for slot in range(now, now + count):
+        block = block_in(scores, slot, width)
+        after = load(values, 2 * blocks + block, width) if mode == SMOOTH else nothing
+        before = load(table, step * blocks + block, width)
+        store(table, step * blocks + block, exp(before + after - whole))
+        for row in range(arcs.starts[block], arcs.starts[block + 1] if old >= 0 else 0):
+            share = exp(before + _term(arcs, values, old, row, width) - whole)
+            store(counts, row, load(counts, row, width) + share)

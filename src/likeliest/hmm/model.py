@@ -9,24 +9,28 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from likeliest import _store, limits
+from likeliest import _store
 from likeliest._arrays import Floats, frozen, offsets_of
 from likeliest._files import PathLike
 from likeliest.corpus.labelled import Corpus, as_labelled
-from likeliest.errors import InputError, quoted
+from likeliest.errors import InputError, checked_count
 from likeliest.hmm import files
 from likeliest.hmm.answers import Answers, Decoder
-from likeliest.hmm.given import parameters_from
+from likeliest.hmm.emissions import Categorical
+from likeliest.hmm.given import parameters_from, with_reading
 from likeliest.hmm.joint import log_joint
-from likeliest.hmm.observations import Reader, steps_of
+from likeliest.hmm.observations import Reader
 from likeliest.hmm.parameters import Parameters, validated
-from likeliest.hmm.results import Batch, Decoding, Outcome
-from likeliest.hmm.training import Options, estimate
+from likeliest.hmm.results import Batch, Decoding, Forecast, Outcome
+from likeliest.hmm.table import Table
+from likeliest.hmm.training import Options, estimate, estimate_numeric
 from likeliest.vocabulary import as_sequence
 
 if TYPE_CHECKING:
     from likeliest.explain.explanation import Explanation
+    from likeliest.hmm.fitting import Fit
     from likeliest.hmm.inference import Inference
+    from likeliest.hmm.stream import Stream
 
 
 class HMM:
@@ -35,6 +39,7 @@ class HMM:
     Logs are natural logs. Tables have a row for each step and a column for each of `states`. A method
     named `..._many` takes a list of sequences, or one flat sequence and `lengths`, and uses all cores.
     Where an answer is impossible it raises `NoPathError`; with `strict=False` the error takes its place.
+    None or NaN is a missing observation, which says nothing of the state.
 
     >>> coin = HMM(
     ...     start={"fair": 0.5, "bent": 0.5},
@@ -54,6 +59,7 @@ class HMM:
         *,
         states: Iterable[Any] | None = None,
         symbols: Iterable[Any] | None = None,
+        columns: Iterable[str] | None = None,
         lowercase: bool = False,
         characters: bool = False,
     ) -> None:
@@ -61,12 +67,13 @@ class HMM:
 
         Arrays number their states and symbols from 0 unless `states` and `symbols` name them. With
         `characters`, a string is a sequence of observations; with `lowercase`, they are lower-cased.
+
+        For observations that are not symbols, `emissions` is a `Gaussian`, a `Poisson` or
+        `LogLikelihoods()`. `columns` names what to read from a data frame.
         """
         given = {"start": start, "transitions": transitions, "emissions": emissions, "end": end}
-        parameters = parameters_from(given, states, symbols)
-        self._parameters = validated(
-            parameters._replace(lowercase=bool(lowercase), characters=bool(characters))
-        )
+        reading = {"lowercase": bool(lowercase), "characters": bool(characters), "columns": columns}
+        self._parameters = with_reading(parameters_from(given, states, symbols), reading)
 
     @classmethod
     def _of(cls, parameters: Parameters) -> Self:
@@ -80,6 +87,8 @@ class HMM:
         sequences: Corpus,
         end_state: bool = False,
         *,
+        emissions: str = "categorical",
+        covariance: str = "diagonal",
         order: int = 1,
         transition_smoothing: float = 0,
         emission_smoothing: float = 0,
@@ -95,7 +104,8 @@ class HMM:
         Smoothing adds that much to each count: of starts, transitions and ends, or of emissions of the
         symbols that occur. `unknown=n` counts the symbols seen at most n times as `<unk>`, which then
         stands for every unseen one. Order 0 ignores the previous state, and so decodes each observation
-        as its most frequent state.
+        as its most frequent state. With "gaussian" or "poisson" `emissions`, an observation is a number or
+        a vector.
         """
         options = Options(
             end_state, order, transition_smoothing, emission_smoothing, unknown, lowercase, characters
@@ -103,7 +113,16 @@ class HMM:
         labelled = as_labelled(
             sequences, format=format, column=column, characters=characters, encoding=encoding
         )
+        if emissions != Categorical.name:
+            return cls._of(validated(estimate_numeric(list(labelled), options, emissions, covariance)))
         return cls._of(validated(estimate(list(labelled), options)))
+
+    @staticmethod
+    def fit(sequences: Any, states: Any = None, emissions: str | None = None, **options: Any) -> "Fit":
+        """Learn from sequences with few labels or none, by Baum-Welch. See `likeliest.hmm.fitting.fit`."""
+        from likeliest.hmm.fitting import fit
+
+        return fit(sequences, states, emissions, **options)
 
     @classmethod
     def load(cls, path: PathLike, *, encoding: str = "utf-8") -> Self:
@@ -124,7 +143,9 @@ class HMM:
 
     def __repr__(self) -> str:
         ending = ", an end state" if self.end is not None else ""
-        return f"<HMM of {len(self.states):,} states, {len(self.symbols):,} symbols{ending}>"
+        numeric = self._parameters.numeric
+        emitted = f"{numeric.name} emissions" if numeric else f"{len(self.symbols):,} symbols"
+        return f"<HMM of {len(self.states):,} states, {emitted}{ending}>"
 
     # Parameters
 
@@ -150,8 +171,9 @@ class HMM:
         return self._parameters.probabilities.transitions.dense()
 
     @property
-    def emissions(self) -> Floats:
-        return self._parameters.probabilities.emissions.dense()
+    def emissions(self) -> Any:
+        """A table of states by symbols, or the `Gaussian`, `Poisson` or `LogLikelihoods`."""
+        return self._parameters.numeric or self._parameters.probabilities.emissions.dense()
 
     @property
     def end(self) -> Floats | None:
@@ -164,9 +186,13 @@ class HMM:
 
     def emission(self, state: Any, observation: Any) -> Fraction:
         """P(observation | state), exactly."""
+        table = self._symbol_table()
         (row,), (symbol,) = self._reader.states([state]), self._reader.one([observation]).steps.rows
-        table = self._parameters.probabilities.emissions
-        return Fraction(0) if symbol == self._reader.unseen else table.exactly_at(row, symbol)
+        return (
+            table.exactly_at(row, symbol)
+            if symbol < table.shape[1]
+            else Fraction(int(symbol > table.shape[1]))
+        )
 
     # Given observations
 
@@ -185,7 +211,7 @@ class HMM:
     def nbest(self, observations: Any, count: int) -> list[Decoding]:
         """The `count` most probable state sequences, best first; fewer if no more are possible."""
         observed = self._reader.one(observations)
-        paths = list(self._inference.ranked_paths(observed.steps, _checked(count, "count", 1)))
+        paths = list(self._inference.ranked_paths(observed.steps, checked_count(count, "count", 1)))
         if not paths:
             raise self._answers.no_path(observed, 0)
         return [Decoding(self._answers.naming(observed)(states), weight) for states, weight in paths]
@@ -211,13 +237,25 @@ class HMM:
     def filter_many(self, sequences: Any, lengths: Any = None, *, strict: bool = True) -> Batch[Floats]:
         return self._answers.tables(self._reader.many(sequences, lengths), self._inference.filtered, strict)
 
+    def stream(self) -> "Stream":
+        """A filter that takes one observation at a time."""
+        from likeliest.hmm.stream import Stream
+
+        return Stream(self._inference, self._reader)
+
+    def forecast(self, observations: Any, steps: int = 1) -> Forecast:
+        """The states and observations that will follow these, given that the sequence goes on."""
+        stream = self.stream()
+        stream.extend(observations)
+        return stream.forecast(steps)
+
     def log_forward(self, observations: Any) -> Floats:
         """log P(the observations up to a step, and the state there)."""
-        return self._inference.log_forward(self._reader.one(observations).steps.rows)
+        return self._inference.log_table(self._reader.one(observations).steps, backward=False)
 
     def log_backward(self, observations: Any) -> Floats:
         """log P(the observations after a step, and any end | the state there)."""
-        return self._inference.log_backward(self._reader.one(observations).steps.rows)
+        return self._inference.log_table(self._reader.one(observations).steps, backward=True)
 
     def log_viterbi(self, observations: Any) -> Floats:
         """Like `log_forward`, for the best path to each state alone."""
@@ -239,7 +277,7 @@ class HMM:
         for n in np.flatnonzero(offsets_of(paths) != steps.offsets)[:1] - 1:
             cause = f"{len(steps.sequence(n))} observations have {len(paths[n])} states"
             raise InputError(cause, "give each observation one state")
-        return log_joint(self._parameters.probabilities, steps, self._reader.states(list(chain(*paths))))
+        return log_joint(self._parameters, steps, self._reader.states(list(chain(*paths))))
 
     def log_posterior(self, observations: Any, states: Any) -> float:
         """log P(states | observations)."""
@@ -269,17 +307,18 @@ class HMM:
 
     def extreme_states(self, length: int, *, least: bool = False) -> Decoding:
         """The most probable states of a length, or the `least` that are possible, whatever they emit."""
-        states, _, weight = self._extreme(length, least, emit=False)
+        states, _, weight = self._extreme(length, least, None)
         return Decoding(states, weight)
 
     def extreme_outcome(self, length: int, *, least: bool = False) -> Outcome:
-        """The most probable states and observations of a length, or the `least` that are possible."""
-        return self._extreme(length, least, emit=True)
+        """The most probable states and symbols of a length, or the `least` that are possible."""
+        states, symbols, weight = self._extreme(length, least, self._symbol_table())
+        return Outcome(states, self._parameters.symbols.decode(symbols), weight)
 
     def next_observation(self, state: Any) -> dict[Any, float]:
-        """P(next observation | state) where not zero, likeliest first. What is short of 1 is the end."""
-        tables = self._parameters.probabilities
-        chances = tables.emissions.mixture(tables.transitions.row(self._reader.states([state])[0]))
+        """P(next symbol | state) where not zero, likeliest first. What is short of 1 is the end."""
+        following = self._parameters.probabilities.transitions.row(self._reader.states([state])[0])
+        chances = self._symbol_table().mixture(following)
         order = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances)]
         return dict(zip(self._parameters.symbols.decode(order), chances[order].tolist(), strict=True))
 
@@ -290,30 +329,18 @@ class HMM:
     def sample_many(
         self, count: int, length: int | None = None, *, seed: int | np.random.Generator | None = None
     ) -> list[Outcome]:
-        from likeliest.hmm.unobserved import sample_states, sample_symbols
+        from likeliest.hmm.unobserved import sample_outcomes
 
-        if length is None and self.end is None:
-            raise InputError("the model has no end state, so a sample would never stop", "give a length")
-        _checked(
-            _checked(count, "count") * (1 if length is None else _checked(length, "length")),
-            "count times length",
+        return sample_outcomes(
+            self._parameters, self._inference.markov, count, length, np.random.default_rng(seed)
         )
-        tables, random = self._parameters.probabilities, np.random.default_rng(seed)
-        states, offsets = sample_states(self._inference, count, length, random)
-        symbols = sample_symbols(tables.emissions, states, random)
-        weights = log_joint(tables, steps_of(symbols, offsets), states).tolist()
-        names, observations = self._parameters.states.decode(states), self._parameters.symbols.decode(symbols)
-        spans = map(slice, offsets.tolist(), offsets[1:].tolist())
-        return [
-            Outcome(names[span], observations[span], weight)
-            for span, weight in zip(spans, weights, strict=True)
-        ]
 
     @cached_property
     def _inference(self) -> "Inference":
         from likeliest.hmm.inference import Inference
+        from likeliest.hmm.markov import Markov
 
-        return Inference(self._parameters.probabilities)
+        return Inference(Markov.of(self._parameters.probabilities), self._parameters.family)
 
     @cached_property
     def _reader(self) -> Reader:
@@ -323,20 +350,14 @@ class HMM:
     def _answers(self) -> Answers:
         return Answers(self._parameters, self._inference)
 
-    def _extreme(self, length: int, least: bool, emit: bool) -> Outcome:
+    def _symbol_table(self) -> Table:
+        if numeric := self._parameters.numeric:
+            raise InputError(f"this needs emissions of symbols, and the model's are {numeric.name}")
+        return self._parameters.probabilities.emissions
+
+    def _extreme(self, length: int, least: bool, emissions: Table | None) -> tuple[list[Any], Any, float]:
         from likeliest.hmm.unobserved import extreme_path
 
-        states, symbols, weight = extreme_path(
-            self._inference, _checked(length, "length"), -1 if least else 1, emit
-        )
-        return Outcome(
-            self._parameters.states.decode(states), self._parameters.symbols.decode(symbols), weight
-        )
-
-
-def _checked(number: int, what: str, least: int = 0) -> int:
-    if not isinstance(number, int | np.integer) or not least <= number <= limits.SAMPLED_STEPS:
-        raise InputError(
-            f"{what} is {quoted(number)}", f"give a whole number from {least} to {limits.SAMPLED_STEPS:,}"
-        )
-    return int(number)
+        length, sign = checked_count(length, "length"), -1 if least else 1
+        states, symbols, weight = extreme_path(self._inference.markov, length, sign, emissions)
+        return self._parameters.states.decode(states), symbols, weight

@@ -5,13 +5,15 @@ it. Its own children leave it before t, so each path is reached exactly once.
 """
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from likeliest._arrays import Floats, Integers
+
+Entering = Callable[[Integers], Floats]
 
 
 class _Family(NamedTuple):
@@ -23,11 +25,11 @@ class _Family(NamedTuple):
 
 
 def ranked_paths(
-    prefixes: Floats, entering: Floats, best: Integers, weight: float, wanted: int
+    prefixes: Floats, entering: Entering, best: Integers, weight: float, wanted: int
 ) -> Iterator[tuple[Integers, float]]:
     """Up to `wanted` paths and their log weights, from the Viterbi table `prefixes` and its `best` path.
 
-    `entering[j, i]` is the log weight of going from i to j. Its extra last row is for the end.
+    `entering` is `Markov.entering`.
     """
     waiting: list[tuple[float, int, _Family, int]] = []
     arrival = count()
@@ -49,9 +51,9 @@ def ranked_paths(
         path, weight = _detour(prefixes, entering, family.path, step, state), family.weights[rank]
 
 
-def _children(prefixes: Floats, entering: Floats, path: Integers, weight: float, most: int) -> _Family:
+def _children(prefixes: Floats, entering: Entering, path: Integers, weight: float, most: int) -> _Family:
     steps, taken = np.arange(len(prefixes)), path[: len(prefixes)]
-    weights = entering[np.append(path[1:], len(entering) - 1)[: len(prefixes)]]
+    weights = entering(np.append(path[1:], -1)[: len(prefixes)])
     weights += prefixes
     weights -= weights[steps, taken][:, None]
     weights[steps, taken] = -np.inf
@@ -64,10 +66,10 @@ def _children(prefixes: Floats, entering: Floats, path: Integers, weight: float,
     return _Family(path, (weight + flat[places]).tolist(), places.tolist())
 
 
-def _detour(prefixes: Floats, entering: Floats, parent: Integers, step: int, state: int) -> Integers:
+def _detour(prefixes: Floats, entering: Entering, parent: Integers, step: int, state: int) -> Integers:
     path = parent.copy()
     while step >= 0 and path[step] != state:  # Once it meets the parent, their best prefixes are the same.
         path[step] = state
         step -= 1
-        state = int((prefixes[step] + entering[state]).argmax())
+        state = int((prefixes[step] + entering(path[step + 1 : step + 2])[0]).argmax())
     return path

@@ -9,6 +9,7 @@ import numpy as np
 from likeliest import limits
 from likeliest._arrays import Floats
 from likeliest.errors import InputError, quoted
+from likeliest.hmm.emissions import Categorical, Family, Numeric
 from likeliest.hmm.table import OTHERS, Table
 from likeliest.vocabulary import Vocabulary
 
@@ -37,12 +38,24 @@ class Training(NamedTuple):
 
 
 class Parameters(NamedTuple):
+    """With `numeric` emissions there are no symbols, and the table of emissions is empty.
+
+    `columns` and `sequence_column` name what the model reads from a data frame or a CSV file.
+    """
+
     states: Vocabulary[Any]
     symbols: Vocabulary[Any]
     probabilities: Tables
     lowercase: bool = False
     characters: bool = False
     training: Training | None = None
+    numeric: Numeric | None = None
+    columns: tuple[str, ...] | None = None
+    sequence_column: str | None = None
+
+    @property
+    def family(self) -> Family:
+        return self.numeric or Categorical(self.probabilities.emissions)
 
 
 def vocabulary_of(names: Iterable[Any], what: str) -> Vocabulary[Any]:
@@ -71,9 +84,9 @@ def is_numbered(vocabulary: Vocabulary[Any]) -> bool:
     return all(type(name) is int and name == index for index, name in enumerate(vocabulary.names))
 
 
-def check_size(states: int, symbols: int) -> None:
-    if states > limits.HMM_STATES:
-        cause = f"{states:,} states is over the limit of {limits.HMM_STATES:,}"
+def check_size(states: int, symbols: int, most: int = limits.HMM_STATES) -> None:
+    if states > most:
+        cause = f"{states:,} states is over the limit of {most:,}"
         raise InputError(cause, "check that the labels, not the words, are being read as states")
     if states * symbols > limits.HMM_EMISSIONS:
         cause = f"{states:,} states times {symbols:,} symbols is over the limit of {limits.HMM_EMISSIONS:,}"
@@ -91,7 +104,9 @@ def validated(parameters: Parameters) -> Parameters:
             if table is not None:
                 _check_entries(table, part, states, symbols if part == "emissions" else states)
     _check_sums(tables.start.sums(), "the start probabilities", None)
-    _check_sums(tables.emissions.sums(), "the emissions of {}", states)
+    if parameters.numeric is None:
+        _check_sums(tables.emissions.sums(), "the emissions of {}", states)
+    _check_features(parameters)
     leaving = tables.transitions.sums()
     if tables.end is None:
         _check_sums(np.where(leaving == 0, 1, leaving), "the transitions from {}", states)
@@ -107,10 +122,25 @@ def validated(parameters: Parameters) -> Parameters:
     return parameters
 
 
+def _check_features(parameters: Parameters) -> None:
+    states, features = parameters.numeric.shape if parameters.numeric else (len(parameters.states), 1)
+    if states != len(parameters.states):
+        cause = f"the emissions are for {states} states, and the model has {len(parameters.states)}"
+        raise InputError(cause, "give each state a row")
+    columns = parameters.columns
+    if columns is not None and not (
+        len(columns) == features and all(isinstance(name, str) for name in columns)
+    ):
+        raise InputError(f"the columns are {quoted(columns)}", f"give {features} names")
+    if not isinstance(parameters.sequence_column, str | None):
+        raise InputError(f"the sequence column is {quoted(parameters.sequence_column)}", "give a name")
+
+
 def _check_entries(table: Table, part: str, states: tuple[Any, ...], columns: tuple[Any, ...]) -> None:
     rows = 1 if part in ("start", "end") else len(states)
+    least = OTHERS if part == "emissions" else 0
     inside = (
-        (table.rows >= 0) & (table.rows < rows) & (table.columns >= OTHERS) & (table.columns < len(columns))
+        (table.rows >= 0) & (table.rows < rows) & (table.columns >= least) & (table.columns < len(columns))
     )
     if table.shape != (rows, len(columns)) or not inside.all() or (np.diff(table.keys[:-1]) <= 0).any():
         raise InputError(f"the entries of {part} do not fit the model's states and symbols")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar, overload
 
-from likeliest._arrays import Array, Integers
+from likeliest._arrays import Array, Floats, Integers
 
 Result = TypeVar("Result")
 
@@ -22,8 +22,20 @@ class Outcome(NamedTuple):
     """States and observations that a model could produce, and the natural log of their joint probability."""
 
     states: list[Any]
-    observations: list[Any]
+    observations: Any
     log_probability: float
+
+
+class Forecast(NamedTuple):
+    """A row for each step ahead, with the probability of each state.
+
+    `observations` holds the probability of each symbol or, for numbers, each feature's mean, and then
+    `variances` holds its variance. What a model's emissions cannot give is None.
+    """
+
+    states: Floats
+    observations: Floats | None
+    variances: Floats | None
 
 
 class Batch(Sequence[Result]):

@@ -12,9 +12,9 @@ import numpy as np
 
 from likeliest._arrays import Floats
 from likeliest._jit import inline, kernel
-from likeliest._lanes import any_lane, fill, load, store, sum_lanes, sum_product
+from likeliest._lanes import add_outer, any_lane, fill, load, store, sum_lanes, sum_product
 from likeliest.hmm.layout import Chain, Scores, block_count, block_in, slots
-from likeliest.hmm.observations import Steps
+from likeliest.hmm.steps import Steps
 
 # Every value but zero stays between these powers of two, so a product of two values is a normal float.
 TOP, BOTTOM = 400, -500
@@ -26,7 +26,8 @@ SUM, KEEP, FILTER, SMOOTH = range(4)
 class Pass(NamedTuple):
     """One sweep. Scores are at most 1, and no value of at least `floor` can leave the range in one step.
 
-    `table` is flat steps by padded states.
+    `table` is flat steps by padded states. If `counts` is not empty, it is shaped as the chain's tiles, and
+    SMOOTH adds to it the expected uses of each transition, divided by its probability.
     """
 
     chain: Chain
@@ -34,6 +35,7 @@ class Pass(NamedTuple):
     floor: float
     mode: int
     table: Floats
+    counts: Floats
 
 
 @kernel
@@ -48,10 +50,10 @@ def advance(
 ) -> int:
     """Go through a window of flat steps, and give each sequence that ends there its log likelihood.
 
-    `values` holds the last two steps, in halves by parity, times 2 to the `scale`, which is returned.
-    For a window of one step, what arrives at each state may be `known` already.
+    `values` holds the last two steps, by parity, and then what arrived at the last, all times 2 to the
+    `scale`, which is returned. For a window of one step, what arrives may be `known` already.
     """
-    chain, scores, floor, mode, table = sweep
+    chain, scores, floor, mode, table, _ = sweep
     width, blocks = chain.width, block_count(chain)
     zero, floors = fill(0.0, width), fill(floor, width)
     for n in range(len(steps.offsets) - 1):
@@ -80,16 +82,16 @@ def advance(
                 value = arriving * load(scores.values, now + j, width)
                 store(values, new + j, value)
                 low = low | ((value > zero) & (floors > value))
-                if mode != SUM:
-                    cell = arriving * load(table, step * blocks + block, width) if mode == SMOOTH else value
-                    store(table, step * blocks + block, cell)
-                    total = total + cell
-            before, count = now, now_count
+                if mode == SMOOTH:
+                    store(values, 2 * blocks + j, arriving)
+                    total = total + arriving * load(table, step * blocks + block, width)
+                elif mode != SUM:
+                    store(table, step * blocks + block, value)
+                    total = total + value
             if mode >= FILTER:
-                share = fill(1 / sum_lanes(total), width)
-                for j in range(count):
-                    place = step * blocks + block_in(scores, now + j, width)
-                    store(table, place, load(table, place, width) * share)
+                previous = (old, before, count if t > first and len(sweep.counts) else 0)
+                _normalise(sweep, values, step, now, now_count, sum_lanes(total), previous)
+            before, count = now, now_count
             if any_lane(low):
                 shift = _rescale(values, new * len(width), (new + count) * len(width), floor)
                 if shift < 0:
@@ -100,6 +102,29 @@ def advance(
             fraction, exponent = math.frexp(_ending(sweep, values, ((last - 1) & 1) * blocks, before, count))
             totals[n] = math.log(fraction) + (exponent - scale) * math.log(2)
     return scale
+
+
+@inline
+def _normalise(
+    sweep: Pass, values: Floats, step: int, now: int, count: int, total: float, previous: tuple[int, int, int]
+) -> None:
+    """Turn a step of the table into probabilities, and count the transitions to the `previous` slots."""
+    width, blocks, (old, before, before_count) = sweep.chain.width, block_count(sweep.chain), previous
+    for j in range(count):
+        block = block_in(sweep.scores, now + j, width)
+        share = load(sweep.table, step * blocks + block, width) * fill(1 / total, width)
+        for i in range(before_count):
+            add_outer(
+                values,
+                old + i,
+                sweep.counts,
+                block * blocks + block_in(sweep.scores, before + i, width),
+                share,
+                width,
+            )
+        if sweep.mode == SMOOTH:
+            share = share * load(values, 2 * blocks + j, width)
+        store(sweep.table, step * blocks + block, share)
 
 
 @inline

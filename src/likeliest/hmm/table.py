@@ -48,6 +48,19 @@ class Table:
         rows, columns = values.nonzero()
         return Table.of((values.shape[0], values.shape[1]), rows, columns, values[rows, columns])
 
+    def with_values(self, values: Floats) -> "Table":
+        return Table(self.shape, self.rows, self.columns, frozen(values), np.broadcast_to(1.0, values.shape))
+
+    def spelt_out(self) -> "Table":
+        """The same values, with an entry for each that is not zero, and for no other."""
+        if self.others.any():
+            return Table.of_dense(self.dense())
+        kept = self.values > 0
+        return Table(
+            self.shape,
+            self.rows[kept], self.columns[kept], self.numerators[kept], self.denominators[kept],
+        )
+
     @cached_property
     def values(self) -> Floats:
         return frozen(self.numerators / self.denominators)

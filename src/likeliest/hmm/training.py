@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Integers, offsets_of
 from likeliest.corpus import Labelled
+from likeliest.corpus.numbers import numbers_in
 from likeliest.errors import InputError, quoted
-from likeliest.hmm.observations import lowercased
 from likeliest.hmm.parameters import (
     UNKNOWN_SYMBOL,
     Parameters,
@@ -23,6 +24,7 @@ from likeliest.hmm.parameters import (
     in_order,
     vocabulary_of,
 )
+from likeliest.hmm.symbols import lowercased
 from likeliest.hmm.table import OTHERS, Table
 from likeliest.vocabulary import Vocabulary
 
@@ -64,7 +66,7 @@ def estimate(sequences: Sequence[Labelled], options: Options, also: Iterable[Any
     symbols, symbol_ids = _numbered(observations, also, "symbol")
     if options.unknown is not None:
         symbols, symbol_ids = _merge_rare(symbols, symbol_ids, options.unknown)
-    check_size(len(states), len(symbols))
+    check_size(len(states), len(symbols), limits.HMM_DENSE_STATES)
     offsets = offsets_of([sequence.labels for sequence in sequences])
     counts = _count(state_ids, symbol_ids, offsets, (len(states), len(symbols)), options.end_state)
     training = Training(
@@ -72,6 +74,23 @@ def estimate(sequences: Sequence[Labelled], options: Options, also: Iterable[Any
     )
     characters = options.characters or all(sequence.characters for sequence in sequences)
     return Parameters(states, symbols, _probabilities(training), options.lowercase, characters, training)
+
+
+def estimate_numeric(
+    sequences: Sequence[Labelled], options: Options, emissions: str, covariance: str
+) -> Parameters:
+    """The chain by counting, and each state's emissions from the numbers that it labels."""
+    from likeliest.hmm.fitting.families import from_labels
+
+    if options != Options(options.end_state, options.order, options.transition_smoothing):
+        raise InputError(f"{emissions} emissions take no options about symbols", "leave those out")
+    chain_alone = estimate([one._replace(observations=[0] * len(one.labels)) for one in sequences], options)
+    labels = chain_alone.states.encode(chain.from_iterable(sequence.labels for sequence in sequences))
+    values = list(chain.from_iterable(sequence.observations for sequence in sequences))
+    values = numbers_in(values) if all(sequence.path for sequence in sequences) else values
+    numeric = from_labels(emissions, covariance, values, labels, chain_alone.states.names)
+    tables = chain_alone.probabilities._replace(emissions=Table.of((len(chain_alone.states), 0), [], [], []))
+    return Parameters(chain_alone.states, Vocabulary([]), tables, numeric=numeric)
 
 
 def _numbered(items: list[Any], also: Iterable[Any], what: str) -> tuple[Vocabulary[Any], Integers]:

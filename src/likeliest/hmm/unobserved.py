@@ -1,37 +1,44 @@
-"""What a model does when nothing is observed: its extreme outcomes, and random ones."""
+"""What a model's hidden chain does when nothing is observed: its extreme paths, and random ones."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from likeliest import limits
-from likeliest._arrays import Floats, Integers, frozen, offsets_from
-from likeliest._jit import kernel
-from likeliest.errors import InputError, NoPathError
-from likeliest.hmm.inference import Inference
-from likeliest.hmm.layout import chain_of, dense_scores, log
-from likeliest.hmm.logspace import log_sweep
-from likeliest.hmm.observations import steps_of
-from likeliest.hmm.parameters import TOLERANCE
+from likeliest._arrays import Floats, Integers, offsets_from
+from likeliest._jit import inline, kernel
+from likeliest.errors import InputError, NoPathError, checked_count
+from likeliest.hmm.joint import log_joint
+from likeliest.hmm.layout import NO_TABLE, dense_scores, log, padded
+from likeliest.hmm.markov import Markov
+from likeliest.hmm.parameters import TOLERANCE, Parameters
+from likeliest.hmm.results import Outcome
+from likeliest.hmm.steps import steps_of
+from likeliest.hmm.sums import log_table
 from likeliest.hmm.table import Table
 from likeliest.hmm.viterbi import best_paths
 from likeliest.hmm.windows import windows
 
 
-def extreme_path(model: Inference, length: int, sign: int, emit: bool) -> tuple[Integers, Integers, float]:
+def extreme_path(
+    markov: Markov, length: int, sign: int, emissions: Table | None
+) -> tuple[Integers, Integers, float]:
     """The most (`sign` 1) or least (-1) probable states that are possible, their symbols and log probability.
 
-    Each state's symbol is its own extreme, and counts only if `emit` is set.
+    With `emissions`, each state also emits its own most or least probable symbol.
     """
-
-    def signed(probabilities: Floats) -> Floats:
-        return np.where(probabilities > 0, sign * log(probabilities), -np.inf)
-
-    symbols, scores = np.zeros(len(model.start), np.int64), np.zeros(len(model.start))
-    for state in range(len(symbols) if emit else 0):
-        row = signed(model.emissions.row(state))
-        symbols[state], scores[state] = row.argmax(), row.max()
-    chain = chain_of(signed(model.start), signed(model.transitions), signed(model.end), -np.inf)
-    paths = best_paths(chain, dense_scores(scores[None], -np.inf), steps_of(np.zeros(length, np.int64)))
-    if paths.weights[0] == -np.inf or (model.has_end and not length):
+    symbols, scores = np.zeros(markov.states, np.int64), np.zeros(markov.states)
+    for state in range(markov.states if emissions else 0):
+        assert emissions is not None
+        row = emissions.row(state)
+        symbols[state] = np.where(row > 0, sign * row, -np.inf).argmax()
+        scores[state] = sign * np.log(row[symbols[state]])
+    logs = markov.logs(lambda probabilities: sign * log(probabilities), markov.is_sparse(markov.blocks))
+    steps = steps_of(np.zeros(length, np.int64))
+    paths = best_paths(
+        logs.chain, logs.arcs, dense_scores(padded(scores[None], -np.inf)), steps, markov.arc_cost
+    )
+    if paths.weights[0] == -np.inf or (markov.has_end and not length):
         raise _no_such_length(length)
     return paths.states, symbols[paths.states], sign * paths.weights.item() + 0.0
 
@@ -40,47 +47,79 @@ def _no_such_length(length: int) -> NoPathError:
     return NoPathError(f"the model has no sequence of length {length:,}")
 
 
-def sample_states(
-    model: Inference, count: int, length: int | None, random: np.random.Generator
+class _Moves(NamedTuple):
+    """The arcs out of state i are `starts[i]:starts[i + 1]`. A last state, the boundary, starts and ends."""
+
+    starts: Integers
+    targets: Integers
+    weights: Floats
+
+
+def _moves(markov: Markov, ending: bool) -> _Moves:
+    arcs, boundary = markov.transitions, markov.states
+    firsts, lasts = np.flatnonzero(markov.start), np.flatnonzero(markov.end * ending)
+    sources = np.concatenate([arcs.rows, lasts, np.full_like(firsts, boundary)])
+    targets = np.concatenate([arcs.columns, np.full_like(lasts, boundary), firsts])
+    weights, order = (
+        np.concatenate([arcs.values, markov.end[lasts], markov.start[firsts]]),
+        sources.argsort(kind="stable"),
+    )
+    return _Moves(offsets_from(np.bincount(sources)), targets[order], weights[order])
+
+
+def sample_outcomes(
+    parameters: Parameters, markov: Markov, count: int, length: int | None, random: np.random.Generator
+) -> list[Outcome]:
+    if length is None and not markov.has_end:
+        raise InputError("the model has no end state, so a sample would never stop", "give a length")
+    steps = checked_count(count, "count") * (1 if length is None else checked_count(length, "length"))
+    checked_count(steps, "count times length", most=limits.SAMPLED_STEPS)
+    states, offsets = _sample_states(markov, count, length, random)
+    rows = parameters.family.sample(states, random)
+    weights = log_joint(parameters, steps_of(rows, offsets), states).tolist()
+    names = parameters.states.decode(states)
+    observations = rows if parameters.numeric else parameters.symbols.decode(rows)
+    spans = map(slice, offsets.tolist(), offsets[1:].tolist())
+    return [
+        Outcome(names[span], observations[span], weight) for span, weight in zip(spans, weights, strict=True)
+    ]
+
+
+def _sample_states(
+    markov: Markov, count: int, length: int | None, random: np.random.Generator
 ) -> tuple[Integers, Integers]:
     """Flat states and their offsets. With a `length`, sequences are drawn given that they are that long."""
-    moves = frozen(np.block([[model.transitions, model.end[:, None]], [model.start, 0]]))
+    moves = _moves(markov, ending=length is None)
     if length is None:
         return _sample_until_ends(moves, count, random)
-    ahead = _chances_of_finishing(model, length)
-    states, state = np.empty(count * length, np.int64), len(model.start)
-    for first, last in windows(np.array([0, len(states)]), 20 + 2 * len(moves)):
-        part = states[first:last]
-        _walk(moves, ahead, length, first, state, random.random(len(part)), part)
-        state = part[-1]
+    ahead, states, state = _chances_of_finishing(markov, length), np.empty(count * length, np.int64), 0
+    for first, last in windows(0, len(states), 20 + 10 * len(moves.targets) / markov.states):
+        _walk(moves, ahead, length, first, state, random.random(last - first), states[first:last])
+        state = states.item(last - 1)
     return states, np.arange(count + 1) * length
 
 
-def _chances_of_finishing(model: Inference, length: int) -> Floats:
+def _chances_of_finishing(markov: Markov, length: int) -> Floats:
     """By step and state, the log chance that the sequence gets its length. No rows if it is sure to."""
-    states = len(model.start)
-    if not model.has_end and (model.transitions.sum(axis=1) > 1 - TOLERANCE).all():
-        return np.empty((0, states))
-    table = np.empty((length, states))
-    total = log_sweep(
-        model.backward, dense_scores(np.zeros((1, states)), -np.inf), np.zeros(length, np.int64), table
-    )
-    if total == -np.inf or (model.has_end and not length):
+    if not markov.has_end and (not length or (markov.transitions.sums() > 1 - TOLERANCE).all()):
+        return NO_TABLE
+    table = padded(np.broadcast_to(0.0, (length, markov.states)), -np.inf)
+    if not length or (log_table(markov, table, backward=True)[0] + log(markov.start)).max() == -np.inf:
         raise _no_such_length(length)
-    return table[::-1].copy()
+    return table
 
 
-def _sample_until_ends(moves: Floats, count: int, random: np.random.Generator) -> tuple[Integers, Integers]:
+def _sample_until_ends(moves: _Moves, count: int, random: np.random.Generator) -> tuple[Integers, Integers]:
     """Walk on through the boundary state, which ends one sequence and starts the next."""
-    boundary = len(moves) - 1
+    boundary = len(moves.starts) - 2
     parts, state, ended, size = [np.empty(0, np.int64)], boundary, 0, 64
     while ended < count:
         if sum(map(len, parts)) > limits.SAMPLED_STEPS:
             cause = f"the sequences have not ended within the limit of {limits.SAMPLED_STEPS:,} steps"
             raise InputError(cause, "give a length, or check that every state leads to the end")
         parts.append(part := np.empty(size, np.int64))
-        _walk(moves, np.empty((0, boundary)), 0, 0, state, random.random(size), part)
-        state, ended, size = part[-1], ended + int(np.sum(part == boundary)), min(2 * size, 2**17)
+        _walk(moves, NO_TABLE, 0, 0, state, random.random(size), part)
+        state, ended, size = part.item(-1), ended + int(np.sum(part == boundary)), min(2 * size, 2**17)
     walk = np.concatenate(parts)
     stops = np.flatnonzero(walk == boundary)[:count]
     walk = walk[: stops.max(initial=0)]
@@ -89,38 +128,29 @@ def _sample_until_ends(moves: Floats, count: int, random: np.random.Generator) -
 
 @kernel
 def _walk(
-    moves: Floats, ahead: Floats, length: int, first: int, state: int, draws: Floats, states: Integers
+    moves: _Moves, ahead: Floats, length: int, first: int, state: int, draws: Floats, states: Integers
 ) -> None:
-    """Continue a walk from flat step `first`. With a `length`, it restarts that often, and only then."""
-    boundary = len(moves) - 1
-    choices = boundary if length else boundary + 1
+    """Continue a walk from flat step `first`. With a `length`, it goes back to the boundary that often."""
     for n in range(len(states)):
         step = (first + n) % length if length else 1
-        state = boundary if step == 0 else state
-        peak, total = -np.inf, 0.0
-        for j in range(choices if len(ahead) else 0):
-            peak = max(peak, ahead[step, j] if moves[state, j] > 0 else -np.inf)
-        for j in range(choices):
-            total += (
-                moves[state, j] * np.exp(min(ahead[step, j] - peak, 0)) if len(ahead) else moves[state, j]
-            )
-        remaining, chosen = draws[n] * total, 0
-        for j in range(choices):
-            weight = (
-                moves[state, j] * np.exp(min(ahead[step, j] - peak, 0)) if len(ahead) else moves[state, j]
-            )
-            if weight > 0:  # Rounding can leave a remainder, which then goes to the last possible state.
-                chosen, remaining = j, remaining - weight
+        state = len(moves.starts) - 2 if step == 0 else state
+        arcs, peak, total = range(moves.starts[state], moves.starts[state + 1]), -np.inf, 0.0
+        if len(ahead):
+            for arc in arcs:
+                peak = max(peak, ahead[step, moves.targets[arc]])
+        for arc in arcs:
+            total += _chance(moves, ahead, step, arc, peak)
+        remaining = draws[n] * total
+        for arc in arcs:
+            # Rounding can leave a remainder, which then goes to the last possible state.
+            chance = _chance(moves, ahead, step, arc, peak)
+            if chance > 0:
+                state, remaining = moves.targets[arc], remaining - chance
                 if remaining < 0:
                     break
-        states[n] = state = chosen
+        states[n] = state
 
 
-def sample_symbols(emissions: Table, states: Integers, random: np.random.Generator) -> Integers:
-    symbols, draws = np.empty(len(states), np.int64), random.random(len(states))
-    order = np.argsort(states.astype(np.uint16), kind="stable")
-    edges = offsets_from(np.bincount(states))
-    for state in np.flatnonzero(np.diff(edges)).tolist():
-        steps, totals = order[edges[state] : edges[state + 1]], emissions.row(state).cumsum()
-        symbols[steps] = (totals / totals[-1]).searchsorted(draws[steps], side="right")
-    return symbols
+@inline
+def _chance(moves: _Moves, ahead: Floats, step: int, arc: int, peak: float) -> float:
+    return float(moves.weights[arc] * (np.exp(ahead[step, moves.targets[arc]] - peak) if len(ahead) else 1.0))

@@ -9,10 +9,10 @@ import numpy as np
 
 from likeliest._arrays import Floats, Integers, aligned_zeros
 from likeliest._jit import inline, kernel
-from likeliest._lanes import any_lane, fill, load, max_sum, store, where
-from likeliest.hmm.layout import NO_TABLE, Chain, Scores, block_count, block_in, slots
-from likeliest.hmm.observations import Steps
-from likeliest.hmm.windows import over_sequences, step_cost, windows
+from likeliest._lanes import any_lane, fill, gather, load, max_sum, store, where
+from likeliest.hmm.layout import NO_TABLE, Arcs, Chain, Scores, block_count, block_in, slots
+from likeliest.hmm.steps import Steps
+from likeliest.hmm.windows import over_sequences, windows
 
 
 class Paths(NamedTuple):
@@ -26,23 +26,25 @@ class Paths(NamedTuple):
     survived: Integers
 
 
-def best_paths(chain: Chain, scores: Scores, steps: Steps, table: Floats = NO_TABLE) -> Paths:
-    """`table`, if given, is steps by padded states, and receives the weight of each best prefix."""
-    count, states, cost = len(steps.offsets) - 1, len(chain.start), step_cost(chain, scores)
+def best_paths(
+    chain: Chain, arcs: Arcs | None, scores: Scores, steps: Steps, cost: float, table: Floats = NO_TABLE
+) -> Paths:
+    """With `arcs` in place of the chain's tiles, every row of scores must have every block.
+
+    `table`, if given, is steps by padded states, and receives the weight of each best prefix.
+    """
+    count, states = len(steps.offsets) - 1, len(chain.start)
     paths = Paths(np.empty(len(steps.rows), np.int64), np.zeros(count), np.zeros(count, np.int64))
 
     def work(part: Steps, span: slice) -> None:
         offsets = part.offsets
         longest = offsets[1] - offsets[0] if len(offsets) == 2 else np.diff(offsets).max(initial=0)
         # Only the pages that are written take memory, so sparse scores use little of this.
-        pointers = np.empty(longest * states, np.uint8 if states <= 256 else np.uint16)
-        found, values, used = (
-            Paths(paths.states, paths.weights[span], paths.survived[span]),
-            aligned_zeros(2 * states),
-            0,
-        )
-        for window in windows(offsets, cost):
-            used = _viterbi(chain, scores, part, window, values, pointers, used, table, found)
+        pointers = np.empty(longest * states, np.min_scalar_type(states - 1))
+        found = Paths(paths.states, paths.weights[span], paths.survived[span])
+        values, used = aligned_zeros(2 * states), 0
+        for window in windows(offsets[0], offsets[-1], cost):
+            used = _viterbi(chain, arcs, scores, part, window, values, pointers, used, table, found)
 
     over_sequences(work, steps, cost)
     return paths
@@ -51,6 +53,7 @@ def best_paths(chain: Chain, scores: Scores, steps: Steps, table: Floats = NO_TA
 @kernel
 def _viterbi(
     chain: Chain,
+    arcs: Arcs | None,
     scores: Scores,
     steps: Steps,
     window: tuple[int, int],
@@ -80,6 +83,8 @@ def _viterbi(
                 block = block_in(scores, now + j, width)
                 if t == first:
                     best, origin = load(chain.start, block, width), fill(0, width)
+                elif arcs is not None:
+                    best, origin = _best_arc(arcs, values, (~t & 1) * len(chain.start), block, width)
                 else:
                     best, origin = _best_arrival(
                         chain, scores, values, (~t & 1) * blocks, before, count, block
@@ -114,6 +119,16 @@ def _best_arrival(
         )
         wins = weight > best
         best, origin = where(wins, weight, best), where(wins, lane + fill(i * len(width), width), origin)
+    return best, origin
+
+
+@inline
+def _best_arc(arcs: Arcs, values: Floats, old: int, block: int, width: tuple[int, ...]) -> Any:
+    best, origin = fill(-np.inf, width), fill(0, width)
+    for row in range(arcs.starts[block], arcs.starts[block + 1]):
+        before, sources = gather(values, old, arcs.sources, row, width)
+        weight = before + load(arcs.weights, row, width)
+        best, origin = where(weight > best, weight, best), where(weight > best, sources, origin)
     return best, origin
 
 

@@ -2,10 +2,10 @@
 
 import click
 
-from likeliest.cli.hmm import decoding, generating, training
+from likeliest.cli.hmm import decoding, fitting, generating, training
 
 
-@click.group(commands=[*training.COMMANDS, *decoding.COMMANDS, *generating.COMMANDS])
+@click.group(commands=[*training.COMMANDS, *fitting.COMMANDS, *decoding.COMMANDS, *generating.COMMANDS])
 def hmm() -> None:
     """Train, decode and sample hidden Markov models.
 

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from likeliest.cli.hmm.sequences import input_options, labelled_text, observation_batches, print_answers
+from likeliest.cli.hmm.sequences import (
+    input_options,
+    labelled_text,
+    observation_batches,
+    print_answers,
+    step_rows,
+)
 from likeliest.cli.hmm.training import decoder_option
 from likeliest.cli.options import FILE, model_argument, together
 from likeliest.cli.output import table_row
@@ -16,6 +22,12 @@ if TYPE_CHECKING:
     from likeliest.hmm import HMMClassifier
 
 _TABLES = ("posteriors", "filter", "log-forward", "log-backward", "log-viterbi")
+
+
+def _record(result: Any) -> dict[str, Any]:
+    return {
+        key: value.tolist() if hasattr(value, "tolist") else value for key, value in result._asdict().items()
+    }
 
 
 @click.command()
@@ -36,6 +48,7 @@ def decode(model: str, decoder: Any, nbest: int | None, as_json: bool, **reading
         raise click.UsageError("--nbest ranks paths by probability, so it takes no other --decoder")
     hmm = HMM.load(model)
     paired = hmm.parameters.characters or reading["characters"]
+    rows, cells = step_rows(["state"]), {state: table_row([state]) for state in hmm.states}
 
     def answer(sequences: list[Any]) -> Iterator[Any]:
         paths = hmm.decode_many(sequences, decoder=decoder, strict=False)
@@ -44,11 +57,13 @@ def decode(model: str, decoder: Any, nbest: int | None, as_json: bool, **reading
             if isinstance(path, NoPathError):
                 yield path
                 continue
-            record = {"observations": list(sequence), **path._asdict(), "log_likelihood": total}
+            record = {**_record(path), "log_likelihood": total}
             record["log_posterior"] = min(path.log_probability - total, 0.0)
-            yield record | ({"nbest": [one._asdict() for one in hmm.nbest(sequence, nbest)]} if nbest else {})
+            yield record | ({"nbest": [_record(one) for one in hmm.nbest(sequence, nbest)]} if nbest else {})
 
     def as_text(record: dict[str, Any]) -> str:
+        if not nbest and "sequence" in record:
+            return rows(record["sequence"], map(cells.__getitem__, record["states"]))
         if not nbest:
             return labelled_text(record["observations"], record["states"], paired)
         return "".join(
@@ -93,26 +108,21 @@ def posteriors(model: str, table: str, as_json: bool, **reading: Any) -> None:
     from likeliest.hmm import HMM
 
     hmm, key = HMM.load(model), table.replace("-", "_")
+    rows, numbers = step_rows(hmm.states), "\t".join(["%.6g"] * len(hmm.states))
 
     def answer(sequences: list[Any]) -> Iterator[Any]:
         many = getattr(hmm, f"{key}_many", None)
         tables = many(sequences, strict=False) if many else map(getattr(hmm, key), sequences)
-        for sequence, cells in zip(sequences, tables, strict=True):
-            if isinstance(cells, NoPathError):
-                yield cells
-            else:
-                yield {"observations": list(sequence), "states": hmm.states, key: cells.tolist()}
+        for cells in tables:
+            yield cells if isinstance(cells, NoPathError) else {"states": hmm.states, key: cells.tolist()}
 
     def as_text(record: dict[str, Any]) -> str:
-        numbers, names = (
-            "\t%.6g" * len(hmm.states),
-            {name: table_row([name]) for name in set(record["observations"])},
-        )
-        rows = [
-            names[name] + numbers % tuple(row)
-            for name, row in zip(record["observations"], record[key], strict=True)
-        ]
-        return "\n".join([table_row(["observation", *hmm.states]), *rows, ""])
+        cells = [numbers % tuple(row) for row in record[key]]
+        if "sequence" in record:
+            return rows(record["sequence"], cells)
+        names = {name: table_row([name]) for name in set(record["observations"])}
+        lines = (f"{names[name]}\t{cell}" for name, cell in zip(record["observations"], cells, strict=True))
+        return "\n".join([table_row(["observation", *hmm.states]), *lines, ""])
 
     print_answers(observation_batches(hmm, **reading), answer, as_text, as_json)
 
@@ -178,8 +188,11 @@ def classify(
 
     def answer(sequences: list[Any]) -> list[Any]:
         choose = classifier.classify_many if objective == "class" else classifier.decode_many
-        results = choose([list(sequence) for sequence in sequences], strict=False)
-        return [result if isinstance(result, NoPathError) else result._asdict() for result in results]
+        results = choose(
+            sequences if first.parameters.numeric else [list(sequence) for sequence in sequences],
+            strict=False,
+        )
+        return [result if isinstance(result, NoPathError) else _record(result) for result in results]
 
     def as_text(record: dict[str, Any]) -> str:
         return "\t".join(

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from likeliest.cli.hmm.sequences import labelled_text, namer
+from likeliest.cli.hmm.sequences import labelled_text, namer, step_rows
 from likeliest.cli.options import json_option, model_argument, seed_option
-from likeliest.cli.output import print_json, print_table
+from likeliest.cli.output import print_json, print_table, table_row
 
 
 @click.command()
@@ -25,11 +25,18 @@ def sample(model: str, length: int | None, count: int, seed: int | None, as_json
     from likeliest.hmm import HMM
 
     hmm = HMM.load(model)
-    for outcome in hmm.sample_many(count, length, seed=seed):
+    numeric = hmm.parameters.numeric
+    features = hmm.parameters.columns or [f"x{n + 1}" for n in range(numeric.shape[1] if numeric else 0)]
+    rows = step_rows([*features, "state"])
+    for number, (states, observations, weight) in enumerate(hmm.sample_many(count, length, seed=seed), 1):
+        values = observations.tolist() if numeric else observations
         if as_json:
-            print_json(outcome._asdict())
+            print_json({"states": states, "observations": values, "log_probability": weight})
+        elif numeric:
+            cells = zip(values, states, strict=True)
+            print(rows(number, ("\t".join([*map(repr, row), table_row([state])]) for row, state in cells)))
         else:
-            print(labelled_text(outcome.observations, outcome.states, hmm.parameters.characters))
+            print(labelled_text(values, states, hmm.parameters.characters))
 
 
 @click.command()

@@ -3,36 +3,109 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from likeliest.cli.options import encoding_option, files_argument, json_option, together
-from likeliest.cli.output import Failures, to_json
-from likeliest.errors import InputError
+from likeliest.cli.output import Failures, table_row, to_json
+from likeliest.errors import InputError, NoPathError
 
 if TYPE_CHECKING:
     from likeliest.hmm import HMM
 
+
+def split_names(_: object, __: object, values: tuple[str, ...]) -> list[str] | None:
+    return [name.strip() for value in values for name in value.split(",")] or None
+
+
+table_options = together(
+    click.option(
+        "--columns",
+        multiple=True,
+        callback=split_names,
+        metavar="A,B",
+        help="The columns of a table to read, by name or by number from 1.",
+    ),
+    click.option(
+        "--sequence-column", metavar="NAME", help="The column that says which sequence a row is in."
+    ),
+    click.option(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if a table leaves doubt."
+    ),
+    click.option("--characters", is_flag=True, help="Read each character of a line as a symbol."),
+    encoding_option,
+)
 input_options = together(
     files_argument,
-    click.option("--characters", is_flag=True, help="Read a character a symbol, even if the model does not."),
-    encoding_option,
+    click.option(
+        "--format",
+        type=click.Choice(["lines", "table"]),
+        help="A sequence on each line, or a step in each row, if it is not recognised.",
+    ),
+    table_options,
     json_option,
 )
 
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 
-Numbered = tuple[int | None, Any]
+
+class Item(NamedTuple):
+    """One input, the line at which it starts, and what its record begins with."""
+
+    value: Any
+    line: int | None
+    keys: dict[str, Any]
 
 
-def namer(names: Iterable[Any]) -> Callable[[Sequence[str]], Any]:
+def namer(names: Iterable[Any]) -> Callable[[Sequence[Any]], Any]:
     """Text holds no integers, so the tokens for a model that has some are converted."""
     by_text = {str(name): name for name in names}
     if all(isinstance(name, str) for name in by_text.values()):
         return list
     return lambda tokens: [
-        by_text.get(token, int(token) if _INTEGER.fullmatch(token) else token) for token in tokens
+        by_text.get(token, int(token) if _INTEGER.fullmatch(token or "") else token) for token in tokens
+    ]
+
+
+def observation_batches(
+    model: "HMM", files: Sequence[str], **reading: Any
+) -> Iterator[tuple[str, list[Item]]]:
+    """Each file's sequences. Lines of symbols come a block at a time; a table is read whole."""
+    from likeliest._files import files_in, plain_suffix
+
+    parameters = model.parameters
+    asked = reading["columns"] or reading["sequence_column"] or reading["format"] == "table"
+    for path in files_in(files):
+        implied = not reading["format"] and (parameters.columns or plain_suffix(path) in (".csv", ".tsv"))
+        if parameters.numeric or asked or implied:
+            yield path, _whole_file(model, path, **reading)
+        else:
+            yield from (
+                (path, batch) for batch in _lines(model, path, reading["characters"], reading["encoding"])
+            )
+
+
+def _whole_file(
+    model: "HMM", path: str, columns: list[str] | None, sequence_column: str | None, **reading: Any
+) -> list[Item]:
+    from likeliest._arrays import offsets_from
+    from likeliest.hmm.observations import choice_of
+    from likeliest.hmm.sources import Reading, read_file
+
+    usual = choice_of(model.parameters)
+    choice = usual._replace(columns=columns or usual.columns, sequence_column=sequence_column)
+    found, lines = read_file(path, choice, Reading(**reading))
+    values = found.values if model.parameters.numeric else namer(model.symbols)(found.values)
+    spans = list(pairwise(offsets_from(found.lengths).tolist()))
+    names = found.names or range(1, len(spans) + 1)
+    starts = (
+        lines if found.order is None else [lines[first] if last > first else None for first, last in spans]
+    )
+    return [
+        Item(values[slice(*span)], line, {"sequence": name})
+        for span, line, name in zip(spans, starts, names, strict=True)
     ]
 
 
@@ -40,8 +113,9 @@ def splitter(model: "HMM", characters: bool) -> Callable[[str], Any]:
     """Turns a line into a model's observations."""
     from likeliest.corpus import split_tokens
     from likeliest.corpus.lines import DATA_MARK, split_characters
+    from likeliest.corpus.numbers import numbers_in
 
-    symbols, name = model.parameters.symbols, namer(model.symbols)
+    symbols, name = model.parameters.symbols, numbers_in if model.parameters.numeric else namer(model.symbols)
 
     def split(line: str) -> Any:
         if not (characters or model.parameters.characters):
@@ -53,23 +127,19 @@ def splitter(model: "HMM", characters: bool) -> Callable[[str], Any]:
     return split
 
 
-def observation_batches(
-    model: "HMM", files: Sequence[str], characters: bool, encoding: str
-) -> Iterator[tuple[str, list[Numbered]]]:
-    """Each file's sequences, one for each line that is not blank, a block of lines at a time."""
-    from likeliest._files import files_in
+def _lines(model: "HMM", path: str, characters: bool, encoding: str) -> Iterator[list[Item]]:
     from likeliest.corpus import read_blocks
     from likeliest.corpus.text import WHITE_SPACE
 
     split = splitter(model, characters)
-    for path in files_in(files):
-        for block in read_blocks(path, encoding, size=2**17):
-            lines = enumerate(block.lines(), block.first_line)
-            yield path, [(number, split(line)) for number, line in lines if line.strip(WHITE_SPACE)]
+    for block in read_blocks(path, encoding, size=2**17):
+        lines = enumerate(block.lines(), block.first_line)
+        values = ((number, split(line)) for number, line in lines if line.strip(WHITE_SPACE))
+        yield [Item(value, number, {"observations": value}) for number, value in values]
 
 
 def print_answers(
-    batches: Iterable[tuple[str, list[Numbered]]],
+    batches: Iterable[tuple[str, list[Item]]],
     answer: Callable[[list[Any]], Iterable[Any]],
     as_text: Callable[[dict[str, Any]], str],
     as_json: bool,
@@ -79,17 +149,21 @@ def print_answers(
     def answers(inputs: list[Any]) -> list[Any]:
         try:
             return list(answer(inputs))
-        except InputError as error:
+        except (InputError, NoPathError) as error:
             return [error] if len(inputs) == 1 else [answers([one])[0] for one in inputs]
 
-    spell = to_json if as_json else as_text
+    def spell(record: dict[str, Any]) -> str:
+        if as_json and isinstance(record.get("observations"), str):
+            record["observations"] = list(record["observations"])
+        return to_json(record) if as_json else as_text(record)
+
     with Failures(as_json) as failures:
         for path, batch in batches:
-            for (line, _), result in zip(batch, answers([item for _, item in batch]), strict=True):
+            for item, result in zip(batch, answers([item.value for item in batch]), strict=True):
                 if isinstance(result, Exception):
-                    failures.add(result, path, line)
+                    failures.add(result, path, item.line)
                 else:
-                    sys.stdout.write(spell(result) + "\n")
+                    sys.stdout.write(spell(item.keys | result) + "\n")
             sys.stdout.flush()
 
 
@@ -99,3 +173,16 @@ def labelled_text(observations: Sequence[Any], states: Sequence[Any], paired: bo
         return " ".join(map("{}/{}".format, observations, states))
     gap = "" if all(len(str(name)) == 1 for name in {*observations, *states}) else " "
     return "\n".join(gap.join(map(str, line)) for line in (observations, states))
+
+
+def step_rows(headings: Sequence[Any]) -> Callable[..., str]:
+    """Gives a sequence's rows of one tab-separated table, and the headings with the first."""
+    waiting = [table_row(["sequence", "step", *headings])]
+
+    def rows(name: Any, cells: Iterable[str], first: int = 0) -> str:
+        prefix = table_row([name])
+        lines = [*waiting, *(f"{prefix}\t{step}\t{cell}" for step, cell in enumerate(cells, first))]
+        waiting.clear()
+        return "\n".join(lines)
+
+    return rows

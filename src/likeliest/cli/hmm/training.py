@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from likeliest.cli.hmm.sequences import Numbered, namer, print_answers
+from likeliest.cli.hmm.sequences import Item, namer, print_answers
 from likeliest.cli.options import (
     FILE,
     check_output,
@@ -62,6 +62,12 @@ _training_options = together(
 @click.command()
 @files_argument
 @output_option
+@click.option(
+    "--emissions",
+    type=click.Choice(["categorical", "gaussian", "poisson"]),
+    default="categorical",
+    help="What the observations are.",
+)
 @_training_options
 def train(files: tuple[str, ...], output: str, **options: Any) -> None:
     """Train a model by counting labelled sequences.
@@ -109,14 +115,18 @@ def score(model: str, files: tuple[str, ...], posterior: bool, as_json: bool, **
       echo "time/NN flies/VB" | likeliest hmm score model.json
     """
     from likeliest.corpus import read_labelled
+    from likeliest.corpus.numbers import numbers_in
     from likeliest.hmm import HMM
 
     hmm = HMM.load(model)
-    name_symbols, name_states = namer(hmm.symbols), namer(hmm.states)
+    name_symbols, name_states = (
+        numbers_in if hmm.parameters.numeric else namer(hmm.symbols),
+        namer(hmm.states),
+    )
 
-    def batches() -> Iterator[tuple[str, list[Numbered]]]:
+    def batches() -> Iterator[tuple[str, list[Item]]]:
         for path, run in groupby(read_labelled(files, **reading), lambda sequence: str(sequence.path)):
-            while batch := [(sequence.line, sequence) for sequence in islice(run, 1000)]:
+            while batch := [Item(sequence, sequence.line, {}) for sequence in islice(run, 1000)]:
                 yield path, batch
 
     def answer(batch: list[Any]) -> Iterator[Any]:

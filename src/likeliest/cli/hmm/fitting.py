@@ -1,0 +1,254 @@
+"""Commands that learn from unlabelled data, and those that look ahead or follow a stream."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from likeliest.cli.hmm.sequences import (
+    Item,
+    input_options,
+    namer,
+    observation_batches,
+    print_answers,
+    split_names,
+    step_rows,
+    table_options,
+)
+from likeliest.cli.options import (
+    FILE,
+    check_output,
+    encoding_option,
+    file_argument,
+    files_argument,
+    json_option,
+    model_argument,
+    output_option,
+    together,
+)
+from likeliest.cli.output import print_json, print_table, table_row
+from likeliest.errors import InputError
+
+if TYPE_CHECKING:
+    from likeliest.hmm.fitting import Fit
+
+_MOST_STATES_SHOWN = 30
+
+
+def _count_or_names(_: object, __: object, value: str | None) -> int | list[str] | None:
+    if value is None or "," in value:
+        return None if value is None else split_names(_, __, (value,))
+    if not value.isdecimal() or not int(value):
+        raise click.BadParameter("give a number from 1, or names separated by commas")
+    return int(value)
+
+
+_model_options = together(
+    click.option(
+        "--states", callback=_count_or_names, metavar="N", help="How many states, or their names: A,B."
+    ),
+    click.option(
+        "--emissions",
+        type=click.Choice(["categorical", "gaussian", "poisson"]),
+        help="By default, whichever the data plainly are.",
+    ),
+    click.option("--covariance", type=click.Choice(["diagonal", "full"]), default="diagonal"),
+    click.option("--end-state", is_flag=True, help="Also learn where sequences end."),
+    click.option(
+        "--forbid", "forbidden", nargs=2, multiple=True, metavar="FROM TO", help="Rule a transition out."
+    ),
+    click.option("--initial", type=FILE, help="The model to start from. Its zeros stay zero."),
+    click.option(
+        "--freeze",
+        "frozen",
+        multiple=True,
+        callback=split_names,
+        metavar="PART",
+        help="Keep the initial start, transitions, emissions, means or variances.",
+    ),
+)
+_search_options = together(
+    click.option("--restarts", type=click.IntRange(1), default=10, help="How many starts are tried."),
+    click.option("--iterations", type=click.IntRange(0), default=1000, help="The cap on steps of EM."),
+    click.option(
+        "--tolerance",
+        type=click.FloatRange(0),
+        default=1e-6,
+        help="Stop when fewer nats an observation are left to gain.",
+    ),
+    click.option(
+        "--variance-floor",
+        type=click.FloatRange(0, 1),
+        default=1e-9,
+        help="As a share of the data's variance.",
+    ),
+    click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same model."),
+)
+
+
+@click.command()
+@files_argument
+@output_option
+@_model_options
+@_search_options
+@click.option(
+    "--label-column", metavar="NAME", help="The column of a table that gives states where they are known."
+)
+@click.option(
+    "--use-labels", "labels", is_flag=True, help="Use a labelled corpus's labels, of which ? is unknown."
+)
+@click.option(
+    "--format",
+    type=click.Choice(["lines", "table", "slash", "columns", "conllu", "paired"]),
+    help="The format, if it is not recognised.",
+)
+@table_options
+@json_option
+def fit(files: tuple[str, ...], output: str, initial: str | None, as_json: bool, **options: Any) -> None:
+    """Learn a model from sequences with few labels or none.
+
+    FILES are tables (CSV), with a step in each row, or have a sequence on each line.
+
+    \b
+    Example:
+      likeliest hmm fit readings.csv --columns load --states 2 -o model.json
+    """
+    from pathlib import Path
+
+    from likeliest.hmm import HMM
+
+    check_output(output, files)
+    options |= {"frozen": options["frozen"] or (), "forbidden": options["forbidden"] or None}
+    result = HMM.fit(
+        [file if file == "-" else Path(file) for file in files],
+        initial=initial and HMM.load(initial),
+        **options,
+    )
+    result.model.save(output)
+    if not result.converged:
+        click.echo(
+            f"Warning: not converged after {result.iterations:,} iterations; raise --iterations", err=True
+        )
+    if output == "-":
+        return
+    keys = ("converged", "log_likelihood", "iterations", "aic", "bic", "free_parameters", "observations")
+    report = {"emissions": result.model.parameters.family.name, "columns": result.model.parameters.columns}
+    report |= {key: getattr(result, key) for key in keys}
+    if as_json:
+        print_json(report | {"log_likelihoods": result.log_likelihoods})
+    else:
+        _print_fit(result)
+
+
+def _print_fit(result: "Fit") -> None:
+    hmm, numeric = result.model, result.model.parameters.numeric
+    ending = "converged" if result.converged else "not converged"
+    click.echo(f"{hmm.parameters.family.name} emissions, {result.observations:,} observations, {ending}")
+    click.echo(f"log likelihood {result.log_likelihood:.2f}, AIC {result.aic:.2f}, BIC {result.bic:.2f}\n")
+    headings, shown = ["state", "stays"], hmm.states[:_MOST_STATES_SHOWN]
+    rows = [[state, f"{float(hmm.transition(state, state)):.3f}"] for state in shown]
+    if numeric is None:
+        headings.append("likeliest symbols")
+        for i, row in enumerate(rows):
+            chances = hmm.parameters.probabilities.emissions.row(i)
+            row.append(
+                ", ".join(f"{hmm.symbols[j]} {chances[j]:.3f}" for j in (-chances).argsort(kind="stable")[:4])
+            )
+    for feature in range(numeric.shape[1] if numeric and numeric.arrays() else 0):
+        name = hmm.parameters.columns[feature] if hmm.parameters.columns else feature + 1
+        headings += [f"mean of {name}", "deviation"]
+        for row, mean, variance in zip(rows, hmm.emissions.means, hmm.emissions.variances, strict=False):
+            row += [f"{mean[feature]:.4g}", f"{variance[feature] ** 0.5:.4g}"]
+    print_table(headings, rows)
+
+
+@click.command()
+@model_argument
+@click.option("--steps", type=click.IntRange(1), default=1, help="How far ahead.")
+@input_options
+def forecast(model: str, steps: int, as_json: bool, **reading: Any) -> None:
+    """Forecast the states and observations that follow each sequence.
+
+    \b
+    Example:
+      likeliest hmm forecast model.json readings.csv --steps 5
+    """
+    from likeliest.hmm import HMM
+
+    hmm = HMM.load(model)
+    numeric, columns = hmm.parameters.numeric, hmm.parameters.columns
+    features = columns or range(1, numeric.shape[1] + 1 if numeric and numeric.arrays() else 0)
+    emitted = (
+        [f"{what} of {name}" for what in ("mean", "variance") for name in features]
+        if numeric
+        else hmm.symbols
+    )
+    rows, numbers = step_rows([*hmm.states, *emitted]), iter(range(1, 2**63))
+
+    def answer(sequences: list[Any]) -> Iterator[dict[str, Any]]:
+        for sequence in sequences:
+            ahead, observations, variances = (
+                None if part is None else part.tolist() for part in hmm.forecast(sequence, steps)
+            )
+            named = (
+                {"means": observations, "variances": variances}
+                if numeric
+                else {"symbols": hmm.symbols, "symbol_probabilities": observations}
+            )
+            yield {"states": hmm.states, "state_probabilities": ahead, **named}
+
+    def as_text(record: dict[str, Any]) -> str:
+        parts = filter(
+            None, map(record.get, ("state_probabilities", "symbol_probabilities", "means", "variances"))
+        )
+        cells = (
+            "\t".join(f"{value:.6g}" for part in row for value in part) for row in zip(*parts, strict=True)
+        )
+        return rows(record.get("sequence", next(numbers)), cells, first=1)
+
+    print_answers(observation_batches(hmm, **reading), answer, as_text, as_json)
+
+
+@click.command()
+@model_argument
+@file_argument
+@encoding_option
+@json_option
+def stream(model: str, file: str, encoding: str, as_json: bool) -> None:
+    """Give P(state | the past) after each line, as soon as it arrives.
+
+    A line is one step: a symbol, or its features separated by spaces, of which NA is missing.
+
+    \b
+    Example:
+      tail -f sensor.log | likeliest hmm stream model.json --json
+    """
+    from likeliest.corpus import read_blocks, split_tokens
+    from likeliest.corpus.numbers import numbers_in
+    from likeliest.hmm import HMM
+
+    hmm = HMM.load(model)
+    follower, name = hmm.stream(), namer(hmm.symbols)
+
+    def observation(tokens: list[str]) -> Any:
+        if not hmm.parameters.numeric and len(tokens) > 1:
+            raise InputError(f"this line has {len(tokens)} symbols", "give one on each line")
+        return numbers_in(tokens) if hmm.parameters.numeric else name(tokens)[0]
+
+    def answer(steps: list[list[str]]) -> list[Any]:
+        table = follower.extend([observation(tokens) for tokens in steps]).tolist()
+        return [{"filter": dict(zip(hmm.states, row, strict=True))} for row in table]
+
+    def batches() -> Iterator[tuple[str, list[Item]]]:
+        for block in read_blocks(file, encoding, size=2**14):
+            lines = enumerate(map(split_tokens, block.lines()), block.first_line)
+            yield file, [Item(tokens, number, {}) for number, tokens in lines if tokens]
+
+    if not as_json:
+        click.echo(table_row(hmm.states))
+    print_answers(
+        batches(), answer, lambda record: "\t".join(f"{p:.6g}" for p in record["filter"].values()), as_json
+    )
+
+
+COMMANDS = [fit, forecast, stream]

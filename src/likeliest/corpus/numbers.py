@@ -1,0 +1,56 @@
+"""Numbers as spreadsheets write them: decimal commas, grouped digits, currency, per cent."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import cast
+
+from likeliest.errors import InputError, quoted
+
+MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "—", "–", "."])
+
+_SPACES = " \xa0\u202f\u2009'’"
+_NUMBER = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+−]?)[$€£¥]?\s?(?P<late_sign>[-−]?)(?P<digits>[.,]?[0-9][0-9.,{_SPACES}]*?)"
+    r"(?P<exponent>[eE][-+]?[0-9]{1,3})?\s?(?P<unit>[%$€£¥]?)(?(open)\))"
+)
+_DIGITS = {
+    mark: re.compile(rf"([0-9]*|[1-9][0-9]{{0,2}}([{group}{_SPACES}][0-9]{{3}})+)([{mark}][0-9]*)?")
+    for mark, group in (".,", ",.")
+}
+_LONGEST = 400
+
+
+def number_in(cell: str, mark: str) -> float | None:
+    """The value of a cell whose decimal mark is `mark`, or None if it is no number.
+
+    >>> number_in("(1.234,5 €)", ","), number_in("12%", "."), number_in("1,5", ".")
+    (-1234.5, 0.12, None)
+    """
+    match = _NUMBER.fullmatch(cell) if len(cell) < _LONGEST else None
+    if not match or not _DIGITS[mark].fullmatch(match["digits"]):
+        return None
+    plain = re.sub(f"[^0-9{mark}]", "", match["digits"]).replace(mark, ".")
+    value = float(plain + (match["exponent"] or "")) / (100 if match["unit"] == "%" else 1)
+    return -value if match["open"] or match["late_sign"] or match["sign"] in ("-", "−") else value
+
+
+def numbers_in(tokens: Sequence[str]) -> list[float]:
+    """Tokens of plain text, which have a decimal point. A missing one is NaN."""
+    readings = {
+        token: math.nan if token.lower() in MISSING else number_in(token, ".")
+        for token in dict.fromkeys(tokens)
+    }
+    for token in (token for token, value in readings.items() if value is None or "," in token):
+        raise InputError(f"{quoted(token)} is not a number", "write it like -1.5, or as NA if it is missing")
+    return cast(list[float], [readings[token] for token in tokens])
+
+
+def is_number(cell: str) -> bool:
+    return number_in(cell, ".") is not None or number_in(cell, ",") is not None
+
+
+def marks_proved(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that some cell needs, because the other mark does not make it a number."""
+    readings = ({mark for mark in ".," if number_in(cell, mark) is not None} for cell in cells)
+    return {marks.pop() for marks in readings if len(marks) == 1}

@@ -1,0 +1,242 @@
+"""Gathers unlabelled sequences from a program's containers or from files, whichever way they come."""
+
+import os
+import re
+from collections.abc import Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from likeliest._files import files_in, plain_suffix
+from likeliest._kinds import kind_of
+from likeliest.corpus import FORMATS, Labelled, read_lines, split_tokens
+from likeliest.corpus.labelled import labelled_in
+from likeliest.corpus.lines import DATA_MARK
+from likeliest.corpus.numbers import MISSING, is_number, numbers_in
+from likeliest.corpus.sheet import Sheet
+from likeliest.errors import InputError, quoted
+from likeliest.hmm.frames import Choice, Frame, Gathered, gather, is_frame
+from likeliest.hmm.observations import checked_offsets, joined
+from likeliest.vocabulary import as_sequence
+
+_UNKNOWN_LABELS = ("?", "_")
+_SAMPLE_LINES = 200
+
+
+class Reading(NamedTuple):
+    """How to read files. `format` is "table", "lines" or that of a labelled corpus."""
+
+    format: str | None = None
+    characters: bool = False
+    decimal: str | None = None
+    encoding: str = "utf-8"
+
+
+def sequences_from(sequences: Any, lengths: Any, labels: Any, choice: Choice, reading: Reading) -> Gathered:
+    """`labels` is shaped as the sequences are, or is True for those that a labelled file has."""
+    if isinstance(sequences, str | os.PathLike) or is_frame(sequences):
+        sequences = [sequences]
+    elif not hasattr(sequences, "__array__"):
+        sequences = as_sequence(sequences, "sequences")
+    if isinstance(sequences, list | tuple) and sequences and all(map(is_frame, sequences)):
+        found = _together([gather(Frame(frame), choice) for frame in sequences])
+    elif _are_paths(sequences, lengths):
+        parts = [read_file(path, choice, reading, labels is True)[0] for path in files_in(sequences)]
+        found = _together(parts)
+    else:
+        found = _from_containers(sequences, lengths is not None, choice.numeric, reading.characters)
+    if lengths is not None:
+        found = found._replace(lengths=np.diff(checked_offsets(lengths, len(found.values))))
+    if labels is True and found.labels is None:
+        raise InputError("there are no labels to use", "name their column with --label-column")
+    return (
+        found
+        if labels is None or isinstance(labels, bool)
+        else found._replace(labels=_flat_labels(labels, found))
+    )
+
+
+def _are_paths(sequences: Any, lengths: Any) -> bool:
+    """Strings are symbols or sequences of characters, unless they name files or are alone."""
+    if not isinstance(sequences, list | tuple) or not sequences:
+        return False
+    if not all(isinstance(item, str | os.PathLike) for item in sequences):
+        return False
+    named = (not isinstance(item, str) or item == "-" or os.path.exists(item) for item in sequences)  # noqa: PTH110
+    return all(named) or (
+        len(sequences) == 1
+        and len(os.fspath(sequences[0])) < 260
+        and bool(re.search(r"[./\\]", os.fspath(sequences[0])))
+    )
+
+
+def _is_step(item: Any) -> bool:
+    return item is None or isinstance(item, str) or not hasattr(item, "__iter__")
+
+
+def _from_containers(sequences: Any, is_flat: bool, numeric: bool | None, characters: bool) -> Gathered:
+    if hasattr(sequences, "__array__"):
+        array = np.asanyarray(sequences)
+        is_vectors = array.ndim == 2 and (
+            array.shape[1] == 1 or numeric or (numeric is None and array.dtype.kind == "f")
+        )
+        if is_flat or array.ndim == 1 or is_vectors:
+            return Gathered(array, np.array([len(array)]))
+        if array.ndim:
+            return Gathered(array.reshape(-1, *array.shape[2:]), np.full(len(array), array.shape[1]))
+        raise InputError("the observations are a single value", "give a sequence")
+    if all(isinstance(item, str) for item in sequences) and sequences and not is_flat:
+        if characters:
+            return Gathered("".join(sequences), np.array(list(map(len, sequences))), characters=True)
+        if 2 * len(set(sequences)) > len(sequences) and max(map(len, sequences)) > 20:
+            raise InputError(
+                "expected lists of symbols, but got strings", "split them, or give characters=True"
+            )
+    if is_flat or all(map(_is_step, sequences)):
+        return Gathered(sequences, np.array([len(sequences)]))
+    batch = [
+        np.asanyarray(item) if hasattr(item, "__array__") else as_sequence(item, "observations")
+        for item in sequences
+    ]
+    lengths = np.array(list(map(len, batch)))
+    like_rows = 0 < 4 * lengths.max() <= min(len(batch), 32) and not np.ptp(lengths)
+    if (
+        like_rows
+        and isinstance(batch[0], list | tuple)
+        and isinstance(batch[0][0], float | int if numeric else float)
+    ):
+        cause = f"this could be {len(batch)} sequences, or one sequence with {lengths[0]} features"
+        raise InputError(cause, "give one array of steps by features, or a list of arrays")
+    return Gathered(joined(batch), lengths)
+
+
+def _flat_labels(labels: Any, found: Gathered) -> Sequence[Any]:
+    given = as_sequence(labels, "labels")
+    if found.order is not None and found.sequence_column:
+        raise InputError("labels cannot be matched with rows that are regrouped", "give label_column instead")
+    if len(given) == len(found.lengths) and (
+        len(given) != len(found.values) or not all(map(_is_step, given))
+    ):
+        rows = [
+            [None] * size if row is None else list(row)
+            for row, size in zip(given, found.lengths, strict=True)
+        ]
+        for n in np.flatnonzero(list(map(len, rows)) != found.lengths)[:1]:
+            raise InputError(
+                f"sequence {n} has {found.lengths[n]} observations and {len(rows[n])} labels",
+                "give None for an unknown state",
+            )
+        given = list(chain.from_iterable(rows))
+    if len(given) != len(found.values):
+        raise InputError(
+            f"there are {len(found.values)} observations and {len(given)} labels",
+            "give None for an unknown state",
+        )
+    return given
+
+
+def _together(parts: list[Gathered]) -> Gathered:
+    parts = [part for part in parts if len(part.values)] or parts
+    if len({(part.columns, isinstance(part.values, np.ndarray), part.characters) for part in parts}) > 1:
+        raise InputError(
+            "the parts of the data differ in their columns or kind", "give --columns and --emissions"
+        )
+    if len(parts) == 1:
+        return parts[0]
+    labels = None
+    if any(part.labels is not None for part in parts):
+        labels = list(chain.from_iterable(part.labels or [None] * len(part.values) for part in parts))
+    values, lengths = (
+        joined([part.values for part in parts]),
+        np.concatenate([part.lengths for part in parts]),
+    )
+    return parts[0]._replace(values=values, lengths=lengths, labels=labels, names=None, order=None)
+
+
+def read_file(
+    path: str, choice: Choice, reading: Reading, labelled: bool = False
+) -> tuple[Gathered, list[int]]:
+    """One file's sequences, and the line of each step if it is a table, or else of each sequence."""
+    lines = [line for _, line in read_lines(path, reading.encoding)]
+    try:
+        sample = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
+        if kind := kind_of("\n".join(line[:1000] for line in sample).encode()):
+            raise InputError(
+                f"this is {kind}, not observations", "give a CSV file, or a sequence on each line"
+            )
+        if reading.format not in (None, "table", "lines", *FORMATS):
+            raise InputError(
+                f"there is no format {quoted(reading.format)}", f"choose table, lines, {', '.join(FORMATS)}"
+            )
+        if reading.format == "table" or (not reading.format and _is_table(path, sample, choice)):
+            sheet = Sheet(lines, path, reading.decimal)
+            found = gather(sheet, choice)
+            return found, np.array(sheet.lines)[found.order].tolist()
+        if corpus := _labelled(lines, path, reading):
+            labels = [None if label in _UNKNOWN_LABELS else label for one in corpus for label in one.labels]
+            found = _from_tokens([one.observations for one in corpus], choice.numeric, corpus[0].characters)
+            return found._replace(labels=labels if labelled else None), [one.line or 0 for one in corpus]
+        rows = {number: tokens for number, line in enumerate(lines, 1) if (tokens := split_tokens(line))}
+        unbroken = all(len(tokens) == 1 for tokens in rows.values()) and not choice.numeric
+        if reading.characters or (unbroken and max(map(len, sample), default=0) > 20):
+            return _from_tokens(
+                ["".join(row).removeprefix(DATA_MARK) for row in rows.values()], False, True
+            ), list(rows)
+        if unbroken and len(rows) > 1 and not reading.format:
+            raise InputError(
+                "each line holds one token", "give --characters, or --format table if each is one step"
+            )
+        return _from_tokens(list(rows.values()), choice.numeric, False), list(rows)
+    except InputError as error:
+        raise error.at(path) from None
+
+
+def _is_table(path: str, sample: list[str], choice: Choice) -> bool:
+    if (
+        plain_suffix(path) in (".csv", ".tsv")
+        or choice.columns
+        or choice.sequence_column
+        or choice.label_column
+    ):
+        return True
+    body = sample[len(sample) // 2 :]
+    if body and all(re.search(r"[^ ][,;][^ ]|[0-9][,;]", line) for line in body):
+        return len({len(re.findall("[,;]", line)) for line in body}) == 1
+    rows = [split_tokens(line) for line in body]
+    if len({len(row) for row in rows}) != 1 or not all(_is_reading(cell) for cell in chain(*rows)):
+        return False
+    is_whole = all(cell.isdecimal() for cell in chain(*rows))
+    return len(sample) > len(rows[0]) and (
+        len(rows[0]) == 1 or not is_whole or not _is_reading(split_tokens(sample[0])[0])
+    )
+
+
+def _is_reading(cell: str) -> bool:
+    """A number, or the mark of a missing one. A long run of digits is rolls of a die."""
+    return (is_number(cell) and not (cell.isdecimal() and len(cell) > 15)) or cell.lower() in MISSING
+
+
+def _labelled(lines: list[str], path: str, reading: Reading) -> list[Labelled]:
+    """The file as a labelled corpus, if it is one: that is, it reads as one, and its labels are not words."""
+    if reading.format == "lines":
+        return []
+    try:
+        corpus = list(labelled_in(path, enumerate(lines, 1), reading.format, None, reading.characters))
+    except InputError as error:
+        if reading.format or (error.line or 0) > 2 * _SAMPLE_LINES:
+            raise
+        return []
+    words = set(chain.from_iterable(one.observations for one in corpus[:_SAMPLE_LINES]))
+    labels = list(chain.from_iterable(one.labels for one in corpus[:_SAMPLE_LINES]))
+    apart = 2 * sum(label in words for label in labels) < len(labels) and len(set(labels)) <= len(words)
+    return corpus if reading.format or apart else []
+
+
+def _from_tokens(rows: list[Any], numeric: bool | None, characters: bool) -> Gathered:
+    tokens, lengths = joined(rows), np.array(list(map(len, rows)), np.int64)
+    if numeric is None and not characters:
+        numeric = all(map(_is_reading, set(tokens))) and not all(map(str.isdecimal, set(tokens)))
+    if not numeric:
+        return Gathered(tokens, lengths, characters=characters)
+    return Gathered(np.array(numbers_in(tokens), float), lengths)

@@ -109,7 +109,10 @@ def gather(source: Columns, choice: Choice) -> Gathered:
         chosen = _features(source, {grouping, labelling}, choice.numeric)
     else:
         wanted = [choice.columns] if isinstance(choice.columns, str | int) else choice.columns
-        chosen = [_find(source, name) for name in wanted]
+        unnamed = source.names == [str(n + 1) for n in range(len(wanted))] and not any(
+            str(name).isdecimal() for name in wanted
+        )
+        chosen = list(range(len(wanted))) if unnamed else [_find(source, name) for name in wanted]
     values = _values(source, chosen, choice.numeric)
     names, order, lengths = None, np.arange(len(values)), np.array([len(values)])
     if grouping is not None:

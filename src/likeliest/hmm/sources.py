@@ -201,7 +201,7 @@ def _is_table(path: str, sample: list[str], choice: Choice) -> bool:
     ):
         return True
     body = sample[len(sample) // 2 :]
-    if body and all(re.search(r"[^ ][,;][^ ]|[0-9][,;]", line) for line in body):
+    if 2 * sum(bool(re.search(r"[^ ][,;][^ ]|[0-9][,;]", line)) for line in body) > len(body):
         return len({len(re.findall("[,;]", line)) for line in body}) == 1
     rows = [split_tokens(line) for line in body]
     if len({len(row) for row in rows}) != 1 or not all(_is_reading(cell) for cell in chain(*rows)):
@@ -214,7 +214,9 @@ def _is_table(path: str, sample: list[str], choice: Choice) -> bool:
 
 def _is_reading(cell: str) -> bool:
     """A number, or the mark of a missing one. A long run of digits is rolls of a die."""
-    return (is_number(cell) and not (cell.isdecimal() and len(cell) > 15)) or cell.lower() in MISSING
+    return (is_number(cell) and not (cell.isdecimal() and len(cell) > 15)) or cell.lower().strip(
+        '"'
+    ) in MISSING
 
 
 def _labelled(lines: list[str], path: str, reading: Reading) -> list[Labelled]:

@@ -58,7 +58,10 @@ class Table:
         kept = self.values > 0
         return Table(
             self.shape,
-            self.rows[kept], self.columns[kept], self.numerators[kept], self.denominators[kept],
+            self.rows[kept],
+            self.columns[kept],
+            self.numerators[kept],
+            self.denominators[kept],
         )
 
     @cached_property

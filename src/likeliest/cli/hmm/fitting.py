@@ -7,6 +7,7 @@ import click
 
 from likeliest.cli.hmm.sequences import (
     Item,
+    Origin,
     input_options,
     namer,
     observation_batches,
@@ -242,7 +243,7 @@ def stream(model: str, file: str, encoding: str, as_json: bool) -> None:
     def batches() -> Iterator[tuple[str, list[Item]]]:
         for block in read_blocks(file, encoding, size=2**14):
             lines = enumerate(map(split_tokens, block.lines()), block.first_line)
-            yield file, [Item(tokens, number, {}) for number, tokens in lines if tokens]
+            yield file, [(Origin(number, {}), tokens) for number, tokens in lines if tokens]
 
     if not as_json:
         click.echo(table_row(hmm.states))

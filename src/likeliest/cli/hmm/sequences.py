@@ -51,12 +51,14 @@ input_options = together(
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 
 
-class Item(NamedTuple):
-    """One input, the line at which it starts, and what its record begins with."""
+class Origin(NamedTuple):
+    """The line at which an input starts, and what its record begins with."""
 
-    value: Any
     line: int | None
     keys: dict[str, Any]
+
+
+Item = tuple[Origin, Any]
 
 
 def namer(names: Iterable[Any]) -> Callable[[Sequence[Any]], Any]:
@@ -70,25 +72,27 @@ def namer(names: Iterable[Any]) -> Callable[[Sequence[Any]], Any]:
 
 
 def observation_batches(
-    model: "HMM", files: Sequence[str], **reading: Any
+    model: "HMM", files: Sequence[str], characters: bool, encoding: str, **reading: Any
 ) -> Iterator[tuple[str, list[Item]]]:
     """Each file's sequences. Lines of symbols come a block at a time; a table is read whole."""
     from likeliest._files import files_in, plain_suffix
 
     parameters = model.parameters
-    asked = reading["columns"] or reading["sequence_column"] or reading["format"] == "table"
+    asked = reading.get("columns") or reading.get("sequence_column") or reading.get("format") == "table"
     for path in files_in(files):
-        implied = not reading["format"] and (parameters.columns or plain_suffix(path) in (".csv", ".tsv"))
+        implied = not reading.get("format") and (parameters.columns or plain_suffix(path) in (".csv", ".tsv"))
         if parameters.numeric or asked or implied:
-            yield path, _whole_file(model, path, **reading)
+            yield path, _whole_file(model, path, characters=characters, encoding=encoding, **reading)
         else:
-            yield from (
-                (path, batch) for batch in _lines(model, path, reading["characters"], reading["encoding"])
-            )
+            yield from ((path, batch) for batch in _lines(model, path, characters, encoding))
 
 
 def _whole_file(
-    model: "HMM", path: str, columns: list[str] | None, sequence_column: str | None, **reading: Any
+    model: "HMM",
+    path: str,
+    columns: list[str] | None = None,
+    sequence_column: str | None = None,
+    **reading: Any,
 ) -> list[Item]:
     from likeliest._arrays import offsets_from
     from likeliest.hmm.observations import choice_of
@@ -104,7 +108,7 @@ def _whole_file(
         lines if found.order is None else [lines[first] if last > first else None for first, last in spans]
     )
     return [
-        Item(values[slice(*span)], line, {"sequence": name})
+        (Origin(line, {"sequence": name}), values[slice(*span)])
         for span, line, name in zip(spans, starts, names, strict=True)
     ]
 
@@ -135,7 +139,7 @@ def _lines(model: "HMM", path: str, characters: bool, encoding: str) -> Iterator
     for block in read_blocks(path, encoding, size=2**17):
         lines = enumerate(block.lines(), block.first_line)
         values = ((number, split(line)) for number, line in lines if line.strip(WHITE_SPACE))
-        yield [Item(value, number, {"observations": value}) for number, value in values]
+        yield [(Origin(number, {"observations": value}), value) for number, value in values]
 
 
 def print_answers(
@@ -159,11 +163,11 @@ def print_answers(
 
     with Failures(as_json) as failures:
         for path, batch in batches:
-            for item, result in zip(batch, answers([item.value for item in batch]), strict=True):
+            for (origin, _), result in zip(batch, answers([value for _, value in batch]), strict=True):
                 if isinstance(result, Exception):
-                    failures.add(result, path, item.line)
+                    failures.add(result, path, origin.line)
                 else:
-                    sys.stdout.write(spell(item.keys | result) + "\n")
+                    sys.stdout.write(spell(origin.keys | result) + "\n")
             sys.stdout.flush()
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from likeliest.cli.hmm.sequences import Item, namer, print_answers
+from likeliest.cli.hmm.sequences import Item, Origin, namer, print_answers
 from likeliest.cli.options import (
     FILE,
     check_output,
@@ -126,7 +126,7 @@ def score(model: str, files: tuple[str, ...], posterior: bool, as_json: bool, **
 
     def batches() -> Iterator[tuple[str, list[Item]]]:
         for path, run in groupby(read_labelled(files, **reading), lambda sequence: str(sequence.path)):
-            while batch := [Item(sequence, sequence.line, {}) for sequence in islice(run, 1000)]:
+            while batch := [(Origin(sequence.line, {}), sequence) for sequence in islice(run, 1000)]:
                 yield path, batch
 
     def answer(batch: list[Any]) -> Iterator[Any]:

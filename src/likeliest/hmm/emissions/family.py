@@ -105,7 +105,10 @@ class Numeric(Family):
         return type(self)(**{name: array[order] for name, array in self.arrays().items()})
 
     def __repr__(self) -> str:
-        arguments = (f"{name}={np.array2string(array, precision=6, separator=', ')}" for name, array in self.arrays().items())
+        arguments = (
+            f"{name}={np.array2string(array, precision=6, separator=', ')}"
+            for name, array in self.arrays().items()
+        )
         return f"{type(self).__name__}({', '.join(arguments)})"
 
 

@@ -73,7 +73,9 @@ def estimated(
         known = labels[first : first + size, None] == np.arange(states)
         return family.statistics(rows[first : first + size], padded(known + blur, 0))
 
-    sums = reduce(lambda left, right: tuple(map(np.add, left, right)), map(statistics, range(0, len(rows), size)))
+    sums = reduce(
+        lambda left, right: tuple(map(np.add, left, right)), map(statistics, range(0, len(rows), size))
+    )
     return family.updated(sums, floor, ())
 
 

@@ -22,21 +22,28 @@ def relabellings(guess: Guess, data: Data, floor: Floor, random: np.random.Gener
     for steps in (np.flatnonzero(labels == state) for state in np.unique(labels)):
         second_half[steps] = guess_states(rows[steps], floor.scales, 2, int(rows.ndim == 1), random)
     scores = guess.family.evidence(data.steps).table()[:, :states]
-    to_split = np.argsort(-_split_gains(guess, data, labels, second_half, scores, floor).round(4), kind="stable")
+    to_split = np.argsort(
+        -_split_gains(guess, data, labels, second_half, scores, floor).round(4), kind="stable"
+    )
     for (freed, kept), rank in product(_cheapest_merges(scores, labels), range(2)):
         others = [state for state in to_split.tolist() if state not in (freed, kept)]
         if rank < len(others):
-            yield np.where((labels == others[rank]) & second_half, freed, np.where(labels == freed, kept, labels))
+            yield np.where(
+                (labels == others[rank]) & second_half, freed, np.where(labels == freed, kept, labels)
+            )
 
 
-def _split_gains(guess: Guess, data: Data, labels: Integers, second_half: Array, scores: Floats, floor: Floor) -> Floats:
+def _split_gains(
+    guess: Guess, data: Data, labels: Integers, second_half: Array, scores: Floats, floor: Floor
+) -> Floats:
     """How much better each state's steps are fitted by a mixture of its halves."""
     states, rows, halves = guess.markov.states, data.steps.rows, []
     for half in (second_half, ~second_half):
         family = estimated(guess.family, rows, np.where(half, labels, NO_LABEL), states, floor, 1 / len(rows))
         share = (np.bincount(labels, half, states) + 1) / (np.bincount(labels, minlength=states) + 2)
         halves.append(family.log_scores_at(rows, labels) + np.log(share)[labels])
-    return np.bincount(labels, np.logaddexp(*halves) - scores[np.arange(len(rows)), labels], states)
+    gains = np.logaddexp(*halves) - scores[np.arange(len(rows)), labels]
+    return np.bincount(labels, gains, states).astype(float)
 
 
 def _cheapest_merges(scores: Floats, labels: Integers) -> list[tuple[int, int]]:

@@ -41,7 +41,9 @@ def best_start(
     if restarts == 1:
         return _guess_from(_rough_labels(flat, data, rules, 0, random), flat, data, rules)
     with _progress.task("Choosing a start"):
-        finalists = _ranked(list(parallel_map(attempt, range(restarts))), rules, sample)[: math.ceil(restarts / 3)]
+        finalists = _ranked(list(parallel_map(attempt, range(restarts))), rules, sample)[
+            : math.ceil(restarts / 3)
+        ]
         best = _ranked(list(parallel_map(later_heat, finalists)), rules, sample)[0]
         is_free = flat.markov.mixes and data.labels is None and flat.markov.states > 2
         for _ in range(min(restarts, flat.markov.states) if is_free else 0):
@@ -86,13 +88,16 @@ def _sample(data: Data, flat: Guess, random: np.random.Generator) -> Data:
     return Data(steps_of(data.steps.rows[steps], edges), None if data.labels is None else data.labels[steps])
 
 
-def _rough_labels(flat: Guess, data: Data, rules: Rules, attempt: int, random: np.random.Generator) -> Integers:
+def _rough_labels(
+    flat: Guess, data: Data, rules: Rules, attempt: int, random: np.random.Generator
+) -> Integers:
     (rows, offsets), states = data.steps, flat.markov.states
     if attempt == 0 and data.labels is not None:
         return data.labels
     if attempt == 0 and not flat.markov.mixes:  # As in a left-to-right model, the states may come in order.
         lengths = np.diff(offsets)
-        return (np.arange(len(rows)) - np.repeat(offsets[:-1], lengths)) * states // np.repeat(lengths, lengths)
+        steps: Integers = np.arange(len(rows)) - np.repeat(offsets[:-1], lengths)
+        return np.asarray(steps * states // np.repeat(lengths, lengths))
     return _matched(guess_states(rows, rules.floor.scales, states, attempt, random), flat, data)
 
 

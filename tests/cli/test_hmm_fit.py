@@ -1,0 +1,70 @@
+import pytest
+from pytest import approx
+
+from likeliest import HMM
+
+
+@pytest.fixture
+def pump(run, examples, tmp_path):
+    arguments = [
+        examples / "pumps.csv",
+        "--states",
+        2,
+        "--sequence-column",
+        "pump",
+        "-o",
+        tmp_path / "m.json",
+    ]
+    (report,) = run("hmm", "fit", *arguments, "--json").records
+    return tmp_path / "m.json", report
+
+
+def test_a_fitted_model_reads_its_table_with_no_flag(run, examples, pump):
+    model, report = pump
+    assert (report["converged"], report["emissions"], report["columns"]) == (True, "gaussian", ["vibration"])
+    records = run("hmm", "decode", model, examples / "pumps.csv", "--json").records
+    assert [(record["sequence"], len(record["states"])) for record in records] == [
+        ("east", 150),
+        ("west", 150),
+    ]
+    assert sum(record["log_likelihood"] for record in records) == approx(report["log_likelihood"])
+    assert (
+        run("hmm", "decode", model, input="vibration\n1.0\n9\n").stdout
+        == "sequence\tstep\tstate\n1\t0\t0\n1\t1\t1\n"
+    )
+
+
+def test_stream_and_forecast_agree_with_the_library(run, pump):
+    hmm = HMM.load(pump[0])
+    first, bad, last = run("hmm", "stream", pump[0], "--json", input="1.2\nx\nNA\n", exit_code=1).records
+    assert "line 2" in bad["error"]
+    assert [first["filter"]["1"], last["filter"]["1"]] == approx(hmm.filter([1.2, None])[:, 1])
+    (record,) = run("hmm", "forecast", pump[0], "--steps", 2, "--json", input="vibration\n1.2\n").records
+    assert record["means"] == hmm.forecast([1.2], 2).observations.tolist()
+
+
+def test_samples_are_a_labelled_table(run, pump, tmp_path):
+    table = run("hmm", "sample", pump[0], "--length", 500, "--count", 2, "--seed", 0).stdout
+    columns = ["--sequence-column", "sequence", "--label-column", "state", "--columns", "vibration"]
+    run("hmm", "fit", *columns, "-o", tmp_path / "again", input=table)
+    assert sorted(HMM.load(tmp_path / "again").emissions.means[:, 0]) == approx(
+        HMM.load(pump[0]).emissions.means[:, 0], abs=0.2
+    )
+
+
+def test_the_cap_is_reported_and_options_reach_the_fit(run, examples, tmp_path):
+    options = ["--states", "a,b", "--forbid", "b", "a", "--iterations", 0, "-o", tmp_path / "m", "--json"]
+    result = run("hmm", "fit", examples / "casino.txt", *options)
+    assert (result.records[0]["converged"], "not converged" in result.stderr) == (False, True)
+    model = HMM.load(tmp_path / "m")
+    assert (model.transition("b", "a"), model.symbols, model.parameters.characters) == (
+        0,
+        tuple("123456"),
+        True,
+    )
+
+
+def test_labelled_numbers_train_and_score(run, tmp_path):
+    run("hmm", "train", "--emissions", "poisson", "-o", tmp_path / "m", input="1/low 3/low 9/high\n")
+    assert HMM.load(tmp_path / "m").emissions.rates.tolist() == [[approx(2)], [approx(9)]]
+    assert float(run("hmm", "score", tmp_path / "m", input="0/low\n").stdout) == approx(-2)

@@ -16,7 +16,7 @@ from likeliest.ngram.arpa_section import Section, duplicate
 from likeliest.ngram.building import trie_of_rows, union
 from likeliest.ngram.lexicon import BREAK, END, PADDING, UNKNOWN, Lexicon, intern
 from likeliest.ngram.tables import ABSENT, Tables, suffix_links
-from likeliest.ngram.trie import Trie, unigram_trie
+from likeliest.ngram.trie import Trie, joined, unigram_trie
 from likeliest.ngram.weights import filled
 
 _COUNT = re.compile(rb"\s*ngram\s+(\d{1,9})\s*=\s*(\d{1,30})\s*", re.IGNORECASE)
@@ -150,9 +150,9 @@ class _Reader:
             raise InputError("there are no 1-grams", _CURE, line=self.line)
         for order in range(self.order + 1, min(len(self.declared), self.dialect.highest_order) + 1):
             self._check_count(order, 0)
-        trie, log_probabilities = self.trie, np.concatenate(self.log_probabilities)
+        trie, log_probabilities = self.trie, joined(self.log_probabilities, np.float32)
         self.log_probabilities.clear()
-        backoffs = np.concatenate(self.backoffs)
+        backoffs = joined(self.backoffs, np.float32)
         self.backoffs.clear()
         if self.orphans:
             trie, log_probabilities, backoffs = self._adopt_orphans(log_probabilities, backoffs)

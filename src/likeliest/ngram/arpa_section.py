@@ -56,10 +56,8 @@ class Section:
             entries, line_count = parse_entries(text, self.order, self.lexicon.table)
         except InputError as error:
             return error
-        nodes, lost = (
-            entries.words[0].astype(self.trie.first_child.dtype) + 1,
-            np.zeros(len(entries.lines), bool),
-        )
+        nodes = entries.words[0].astype(self.trie.first_child.dtype) + 1
+        lost = np.zeros(len(entries.lines), bool)
         for words in entries.words[1:-1]:
             find_children(self.trie, nodes, words, len(nodes), nodes)
             lost |= nodes == ROOT

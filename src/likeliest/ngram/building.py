@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from likeliest._arrays import Integers, offsets_from
-from likeliest._jit import borrowing, kernel
-from likeliest.ngram.intrinsics import AHEAD, prefetch
+from likeliest._jit import borrowing, inline, kernel
+from likeliest._parallel import parallel_map, thread_count
+from likeliest.ngram.intrinsics import AHEAD, on_stack, prefetch
 from likeliest.ngram.lexicon import BREAK
-from likeliest.ngram.trie import ROOT, Trie, extended, index_type, over_runs, unigram_trie
+from likeliest.ngram.trie import ROOT, RUN_SIZE, Trie, extended, index_type, over_runs, unigram_trie
 
+_BATCH = 512
 _WORD_BITS = 29  # Holds `limits.WORDS`, and leaves 17 bits each for a group and a place in a run.
 
 
@@ -31,11 +34,18 @@ class Groups(NamedTuple):
 
 def grouped(keys: Integers, size: int) -> Groups:
     """The places at which each key from 0 to `size - 1` stands. Negative keys are left out."""
-    offsets = np.zeros(size + 2, index_type(len(keys)))
-    _tally(keys, offsets[2:])
+    offsets, shares = np.zeros(size + 2, index_type(len(keys))), _shares(keys, size)
+    list(parallel_map(lambda share: _tally(keys, *share, offsets[2:]), shares))
     items = np.empty(offsets.cumsum(dtype=offsets.dtype, out=offsets)[-1], offsets.dtype)
-    _scatter(keys, offsets[1:], items)
+    list(parallel_map(lambda share: _scatter(keys, *share, offsets[1:], items), shares))
     return Groups(offsets[:-1], items)
+
+
+def _shares(keys: Integers, size: int) -> list[tuple[int, int]]:
+    """Ranges of keys that are about equally common. Each thread reads all the keys, so a few are enough."""
+    sample, count = np.sort(keys[:: _BATCH + 1]), min(thread_count(), 4, 1 + len(keys) // RUN_SIZE)
+    cuts = [max(int(sample[len(sample) * share // count]), 0) for share in range(1, count)]
+    return list(pairwise([0, *cuts, size]))
 
 
 def split(trie: Trie, groups: Groups, words: Integers) -> tuple[Trie, Groups]:
@@ -55,10 +65,8 @@ def split(trie: Trie, groups: Groups, words: Integers) -> tuple[Trie, Groups]:
         return found.words[1 : nodes + 1], found.ends[1 : nodes + 1], found.items[:kept], keys[offsets[1:]]
 
     # Room that is never written takes no memory.
-    last_words, offsets = (
-        np.empty(len(groups.items), np.int32),
-        np.zeros(len(groups.items) + 1, groups.items.dtype),
-    )
+    last_words = np.empty(len(groups.items), np.int32)
+    offsets = np.zeros(len(groups.items) + 1, groups.items.dtype)
     bounds = np.zeros(len(groups.offsets), index_type(len(groups.items)))
     nodes = kept = parents = 0
     for new_words, ends, items, child_ends in over_runs(split_run, groups.offsets):
@@ -159,24 +167,39 @@ def _label(groups: Groups, first: int, last: int, first_node: int, nodes: Intege
 
 
 @borrowing
-@kernel
-def _tally(keys: Integers, counts: Integers) -> None:
-    for i in range(len(keys)):
-        prefetch(counts, keys[min(i + AHEAD, len(keys) - 1)])
-        if keys[i] >= 0:
-            counts[keys[i]] += 1
+@inline
+def _pick(keys: Integers, first: int, low: int, high: int, picked: Integers) -> int:
+    """Note the places, among the next `_BATCH`, of the keys from `low` up to `high`."""
+    count = 0
+    for i in range(first, min(first + _BATCH, len(keys))):
+        picked[count] = i
+        count += (low <= keys[i]) & (keys[i] < high)
+    return count
 
 
 @borrowing
 @kernel
-def _scatter(keys: Integers, places: Integers, items: Integers) -> None:
-    for i in range(len(keys)):
-        key = keys[i]
-        prefetch(places, keys[min(i + 2 * AHEAD, len(keys) - 1)])
-        prefetch(items, places[max(keys[min(i + AHEAD, len(keys) - 1)], 0)])
-        if key >= 0:
-            items[places[key]] = i
-            places[key] += 1
+def _tally(keys: Integers, low: int, high: int, counts: Integers) -> None:
+    picked = on_stack(_BATCH, counts.dtype)
+    for first in range(0, len(keys), _BATCH):
+        for j in range(_pick(keys, first, low, high, picked)):
+            counts[keys[picked[j]]] += 1
+
+
+@borrowing
+@kernel
+def _scatter(keys: Integers, low: int, high: int, places: Integers, items: Integers) -> None:
+    picked, targets = on_stack(_BATCH, places.dtype), on_stack(_BATCH, places.dtype)
+    for first in range(0, len(keys), _BATCH):
+        count = _pick(keys, first, low, high, picked)
+        for j in range(count):
+            prefetch(places, keys[picked[j]])
+        for j in range(count):
+            targets[j] = places[keys[picked[j]]]
+            places[keys[picked[j]]] += 1
+            prefetch(items, targets[j])
+        for j in range(count):
+            items[targets[j]] = picked[j]
 
 
 @borrowing

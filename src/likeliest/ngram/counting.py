@@ -14,7 +14,7 @@ from likeliest.errors import InputError
 from likeliest.ngram.building import levels, union
 from likeliest.ngram.lexicon import BEGIN, BREAK, END, PADDING, UNKNOWN, Lexicon, intern
 from likeliest.ngram.text import Marks, stream_of
-from likeliest.ngram.trie import ROOT, Trie, index_type, shortened
+from likeliest.ngram.trie import ROOT, Trie, index_type, joined, shortened
 
 
 class Counted(NamedTuple):
@@ -73,14 +73,14 @@ def count_corpus(corpus: Corpus, lexicon: Lexicon, ids: Integers, marks: Marks, 
     """Count with `ids[i]` for word i of the corpus, whose pieces are used up to free their memory."""
     pieces = (corpus.pieces.popleft() for _ in range(len(corpus.pieces)))
     streams = parallel_map(lambda piece: stream_of(piece.renumbered(ids), marks), pieces)
-    stream = np.concatenate([np.empty(0, np.int32), *streams])
+    stream = joined([np.empty(0, np.int32), *streams], np.int32)
     counts = [np.zeros(1, index_type(len(stream)))]
     with _progress.task("Counting", order) as advance:
         for trie, groups in levels(stream, stream, len(lexicon), order):  # noqa: B007
             counts.append(groups.sizes())
             advance(1)
     del stream, groups
-    return Counted(lexicon, trie, frozen(np.concatenate(counts)))
+    return Counted(lexicon, trie, frozen(joined(counts, counts[0].dtype)))
 
 
 def added(parts: Sequence[Counted], lexicon: Lexicon, new_ids: Sequence[Integers] | None = None) -> Counted:

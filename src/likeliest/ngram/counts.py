@@ -73,10 +73,8 @@ class NgramCounts:
     def items(self, order: int) -> Iterator[tuple[tuple[Token, ...], int]]:
         """Each n-gram of one order with its count, sorted by its words."""
         lexicon, trie, counts = self.counted
-        order, words = (
-            whole_number(order, "the order", 1, self.order),
-            [*map(self.reading.token, lexicon.words)],
-        )
+        order = whole_number(order, "the order", 1, self.order)
+        words = [*map(self.reading.token, lexicon.words)]
         for rows in rows_of(trie, order, order):
             for row, count in zip(rows.words.tolist(), counts[rows.nodes].tolist(), strict=True):
                 if count:

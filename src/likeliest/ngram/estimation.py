@@ -151,13 +151,11 @@ class _Estimator:
         """Mark the n-grams that get a probability of their own."""
         trie, lexicon, kept = self.tables.trie, self.counted.lexicon, self.kept[run.nodes]
         # An n-gram whose whole count is taken would get less than the unseen ones, so it backs off too.
-        np.greater(
-            counts, 0 if form.exact else order.discount.taken.take(counts, mode="clip").clip(0), out=kept
-        )
+        taken = 0 if form.exact else order.discount.taken.take(counts, mode="clip").clip(0)
+        np.greater(counts, taken, out=kept)
         if order.rule.least_count > 1:
-            kept &= (
-                counts if self.recipe.srilm else self.counted.counts[run.nodes]
-            ) >= order.rule.least_count
+            tested = counts if self.recipe.srilm else self.counted.counts[run.nodes]
+            kept &= tested >= order.rule.least_count
         if order.number > 1:
             kept &= (trie.words[run.contexts] != lexicon.end).take(run.parents)
         if self.closed:
@@ -225,11 +223,9 @@ def _discount(
         first, last = np.int64(bounds[context] - bounds[0]), np.int64(bounds[context + 1] - bounds[0])
         tokens, types, taken, own, lower = 0.0, 0, 0.0, 0.0, 0.0
         for i in range(first, last):
-            tokens, types, taken = (
-                tokens + counts[i],
-                types + (counts[i] > 0),
-                taken + _taken(discount, counts[i]),
-            )
+            tokens = tokens + counts[i]
+            types = types + (counts[i] > 0)
+            taken = taken + _taken(discount, counts[i])
             if kept[i]:
                 own, lower = own + counts[i] - _taken(discount, counts[i]), lower + shares[i]
         added = discount.per_type * types + discount.prior

@@ -161,14 +161,10 @@ def on_stack(_: Any, size: Any, dtype: Any) -> Any:
     array_type = types.Array(dtype.dtype, 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        element, array = (
-            context.get_data_type(array_type.dtype),
-            context.make_array(array_type)(context, builder),
-        )
-        data, width = (
-            cgutils.alloca_once(builder, element, size.literal_value),
-            context.get_abi_sizeof(element),
-        )
+        element = context.get_data_type(array_type.dtype)
+        array = context.make_array(array_type)(context, builder)
+        data = cgutils.alloca_once(builder, element, size.literal_value)
+        width = context.get_abi_sizeof(element)
         shape, strides = [_LONG(size.literal_value)], [_LONG(width)]
         context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=width, meminfo=None)
         return array._getvalue()

@@ -126,17 +126,14 @@ class NgramModel(Scorer):
 
     def ngrams(self, order: int) -> Iterator[tuple[tuple[Token, ...], float, float]]:
         """Each n-gram of one order, with its log10 probability and back-off weight."""
-        order, absent = (
-            whole_number(order, "the order", 1, self.order),
-            ROOT if self.open_vocabulary else self.unknown_word + 1,
-        )
+        order = whole_number(order, "the order", 1, self.order)
+        absent = ROOT if self.open_vocabulary else self.unknown_word + 1
         for rows in rows_of(self.tables.trie, order, order):
             nodes, words = rows.where(rows.nodes != absent)
             ngrams = (tuple(self.vocabulary[word] for word in row) for row in words.tolist())
             weights = self.tables.backoffs[nodes] if order < self.order else np.zeros(len(nodes))
-            yield from zip(
-                ngrams, self.tables.log_probabilities[nodes].tolist(), weights.tolist(), strict=True
-            )
+            scores = self.tables.log_probabilities[nodes]
+            yield from zip(ngrams, scores.tolist(), weights.tolist(), strict=True)
 
     def score_stream(self, stream: Integers) -> Scores:
         return score_stream(self.tables, stream)

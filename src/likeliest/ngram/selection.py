@@ -81,10 +81,8 @@ def _copy_kept(tables: Tables, new_node: Array, first: int, last: int, kept: _Co
         kept.words[new], kept.suffixes[new] = tables.trie.words[node], new_node[suffix]
         kept.log_probabilities[new] = tables.log_probabilities[node]
         if node < len(tables.backoffs):
-            kept.first_child[new], kept.backoffs[new] = (
-                new_node[tables.trie.first_child[node]],
-                tables.backoffs[node],
-            )
+            kept.first_child[new] = new_node[tables.trie.first_child[node]]
+            kept.backoffs[new] = tables.backoffs[node]
 
 
 def truncated(tables: Tables, order: int) -> Tables:

@@ -5,13 +5,15 @@ word `w`. The children of a node (the n-grams that extend it by a word) are ther
 array follows from the set of n-grams alone: it can be built or written a range of first words at a time.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from likeliest._arrays import Integers, frozen
+from likeliest._arrays import Array, Integers, frozen, offsets_of
 from likeliest._jit import borrowing, inline, kernel
 from likeliest._parallel import parallel_map
 from likeliest.ngram.intrinsics import WIDTH, either, equal_bits, lowest_bit, on_stack, prefetch
@@ -117,6 +119,19 @@ def over_slices(function: Callable[[slice], object], size: int) -> None:
     list(parallel_map(function, [slice(start, min(start + step, size)) for start in range(0, size, step)]))
 
 
+def joined(parts: Sequence[Array], dtype: DTypeLike) -> Array:
+    """`np.concatenate` on all cores, since the first touch of new memory is slow."""
+    offsets = offsets_of(parts)
+    whole = np.empty(offsets[-1], dtype)
+    for part, room in zip(parts, np.split(whole, offsets[1:-1]), strict=True):
+        over_slices(partial(_copy, part, room), len(part))
+    return whole
+
+
+def _copy(source: Array, target: Array, run: slice) -> None:
+    target[run] = source[run]
+
+
 def unigram_trie(words: int) -> Trie:
     return trie_of(np.arange(-1, words).clip(0), np.array([1, words + 1]), np.array([0, 1, words + 1]))
 
@@ -128,9 +143,7 @@ def trie_of(words: Integers, first_child: Integers, starts: Integers) -> Trie:
 def extended(trie: Trie, words: Integers, bounds: Integers) -> Trie:
     """With one more order: these last words, divided among the top order's nodes by `bounds` (from 0)."""
     starts = np.append(trie.starts, trie.size + len(words))
-    first_child = np.concatenate(
-        [trie.first_child[:-1], bounds], dtype=index_type(starts[-1]), casting="unsafe"
-    )
+    first_child = joined([trie.first_child[:-1], bounds], index_type(starts[-1]))
     first_child[trie.contexts :] += trie.size
     return _indexed([trie.words[: trie.size], words], first_child, starts, trie)
 
@@ -144,7 +157,7 @@ def shortened(trie: Trie, order: int) -> Trie:
 def _indexed(words: list[Integers], first_child: Integers, starts: Integers, lower: Trie | None) -> Trie:
     nodes = index_type(starts[-1])
     directory = np.zeros(starts[-1] // 4 + 2, nodes)
-    padded = np.concatenate([*words, np.zeros(WIDTH, np.int32)], dtype=np.int32)
+    padded = joined([*words, np.zeros(WIDTH, np.int32)], np.int32)
     scale = 2**32 // int(starts[2] - 1)
     trie = Trie(
         frozen(padded), frozen(first_child, nodes), frozen(directory), frozen(starts, np.int64), scale
@@ -225,6 +238,8 @@ def find_children(trie: Trie, contexts: Integers, words: Integers, count: int, f
             lows[i], highs[i] = _span(trie, contexts[first + i])
             wide[waiting] = i
             waiting += highs[i] - lows[i] > WIDTH
+        for i in range(first + size, min(first + size + _IN_FLIGHT, count)):
+            prefetch(trie.first_child, contexts[i])
         for j in range(waiting):
             i = wide[j]
             slots[j] = _slot(trie, lows[i], highs[i], words[first + i])

@@ -59,10 +59,8 @@ def carried_over(tables: Tables, trie: Trie, suffixes: Integers, moved: Integers
 
     def carry(run: slice) -> None:
         nodes, weights = moved[run].astype(np.intp), tables.backoffs[run]
-        new.log_probabilities[nodes], new.backoffs[nodes[: len(weights)]] = (
-            tables.log_probabilities[run],
-            weights,
-        )
+        new.log_probabilities[nodes] = tables.log_probabilities[run]
+        new.backoffs[nodes[: len(weights)]] = weights
 
     over_slices(carry, len(moved))
     new.log_probabilities[ROOT], new.backoffs[ROOT] = -np.inf, 0

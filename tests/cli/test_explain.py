@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+from likeliest import HMM
+from likeliest.hmm.emissions import Gaussian
+
 
 @pytest.fixture
 def machine(examples):
@@ -74,9 +77,20 @@ def test_a_model_of_characters_reads_rolls_and_states_as_letters(run, examples, 
     (record,) = run("hmm", "draw", model, examples / "rolls.txt", "--sequence", 2, "--json").records
     assert record["best_path"] == run("hmm", "decode", model, "--json", input=rolls).records[0]["states"]
     assert (
-        "no sequence 3"
+        "no sequence '3'"
         in run("hmm", "draw", model, examples / "rolls.txt", "--sequence", 3, exit_code=1).stderr
     )
+
+
+def test_a_gaussian_model_is_drawn_and_plotted_but_has_no_fractions(run, examples, tmp_path):
+    data, model = examples / "pumps.csv", tmp_path / "pumps.json"
+    HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], Gaussian([1.5, 3], [0.1, 0.5])).save(model)
+    assert ">mean 1.5</text>" in run("hmm", "draw", model, "--to", "svg").stdout
+    table = ["--columns", "vibration", "--sequence-column", "pump"]
+    assert ">observed</text>" in run("hmm", "draw", model, data, *table, "--to", "svg").stdout
+    (record,) = run("hmm", "draw", model, data, *table, "--sequence", "west", "--json").records
+    assert record["best_path"] == run("hmm", "decode", model, data, *table, "--json").records[1]["states"]
+    assert "gaussian emissions" in run("hmm", "explain", model, "1.5 2", exit_code=1).stderr
 
 
 def test_a_class_is_explained_as_it_is_chosen(run, examples, tmp_path):

@@ -93,6 +93,12 @@ def test_numbered_states_and_arrays():
     assert json.loads(work.render("json"))["best"] == {"probability": "1/2", "all": [[0, 1]]}
 
 
+def test_a_missing_observation_costs_nothing(machine):
+    work = machine.explain(["hum", None])
+    assert work.total == machine.explain(["hum"]).total
+    assert "p(missing|worn)" in str(work)
+
+
 def test_a_word_is_named_as_the_model_reads_it(examples):
     hmm = HMM.train(examples / "reports.txt", lowercase=True, unknown=1)
     assert re.search(r"p\(the\|D\) p\(N\|D\) p\(<unk>\|N\)", str(hmm.explain(["THE", "zebra"])))

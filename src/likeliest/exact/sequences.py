@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 def trellis_of(hmm: "HMM", observations: Any, states: Any = None) -> Trellis:
     """`states` are those whose joint probability is wanted, if not the best path's."""
+    if family := hmm.parameters.numeric:
+        cause = f"a model with {family.name} emissions has no exact fractions to show"
+        raise InputError(cause, "draw its diagram or its posteriors instead")
     reader = Reader(hmm.parameters)
     observed = reader.one(observations)
     symbols = observed.steps.rows.tolist()

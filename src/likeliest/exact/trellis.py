@@ -168,6 +168,7 @@ class Trellis(ABC):
         """It names the symbol as the model reads it: lower-cased, or as `<unk>`."""
         known, symbol = self.weights.hmm.symbols, self.symbols[position]
         name = known[symbol] if symbol < len(known) else self.observations[position]
+        name = "missing" if name is None else name
         return Factor("emission", name, state, self.emitting(position).get(state, ZERO))
 
     @cached_property

@@ -61,7 +61,9 @@ class Weights:
         return self._column(self._tables.transitions, self._ids[state])
 
     def _emitting(self, symbol: int) -> Chances:
-        """By the symbol's number. One past the last stands for those that the model has never seen."""
+        """By the symbol's number. One past the last is a symbol never seen, and two past a missing one."""
+        if symbol > len(self.hmm.symbols):
+            return dict.fromkeys(self.states, Fraction(1))
         return self._column(self._tables.emissions, symbol) if symbol < len(self.hmm.symbols) else {}
 
     def _row(self, table: Table, row: int) -> Chances:
@@ -102,9 +104,23 @@ class Weights:
 
     def likeliest_symbols(self, state: Any) -> list[int]:
         """The numbers of all that a state can emit, likeliest first."""
+        if self.hmm.parameters.numeric:
+            return []
         chances = self._tables.emissions.row(self._ids[state])
         symbols: list[int] = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances)].tolist()
         return symbols
+
+    def moments(self, state: Any) -> dict[str, list[float]]:
+        """For emissions that are numbers: each feature's mean and variance, or its rate."""
+        family, names = (
+            self.hmm.parameters.numeric,
+            {"mean": "means", "variance": "variances", "rate": "rates"},
+        )
+        return {
+            name: getattr(family, key)[self._ids[state]].tolist()
+            for name, key in names.items()
+            if hasattr(family, key)
+        }
 
     def leading_states(self, most: int) -> list[Any]:
         """Those that the first steps are expected to visit most, in the model's order."""

@@ -51,7 +51,12 @@ class ModelView:
 
     def to_dict(self) -> dict[str, Any]:
         emissions = list(chain.from_iterable(map(self.emissions, self.states)))
-        record = {"states": self.states, "states_left_out": len(self.weights.states) - len(self.states)}
+        record: dict[str, Any] = {
+            "states": self.states,
+            "states_left_out": len(self.weights.states) - len(self.states),
+        }
+        if self.weights.hmm.parameters.numeric:
+            record["moments"] = {state: self.weights.moments(state) for state in self.states}
         return as_record(record | {"transitions": self.transitions(), "emissions": emissions})
 
     def sections(self, notation: Notation) -> list[Section]:
@@ -76,6 +81,15 @@ class ModelView:
             notes = ["These are the transitions, and the emissions of these observations, that are not 0."]
         notes += self._states_left_out() + [f"Left out: {counted(hidden, 'more emission')}."] * bool(hidden)
         tables = [_table(estimates, notation) for estimates in (self.transitions(), emissions) if estimates]
+        if names := list(self.weights.moments(self.states[0])):
+            rows = [
+                [
+                    name_of(state),
+                    *(Answer(_listed(values, 8)) for values in self.weights.moments(state).values()),
+                ]
+                for state in self.states
+            ]
+            tables.append(Table(["state", *names], rows))
         return [" ".join(notes), *tables]
 
     def _diagram(self, notation: Notation) -> Figure:
@@ -104,10 +118,15 @@ class ModelView:
         most = _SYMBOLS_IN_A_BOX if total <= _SYMBOLS_IN_A_BOX else _SYMBOLS_IN_A_BOX - 2
         factors = [one.factor for one in self.emissions(state, most)]
         lines = [Answer(f"{name_of(one.outcome)}: {notation.number(one.probability)}") for one in factors]
+        lines += [Answer(f"{name} {_listed(values)}") for name, values in self.weights.moments(state).items()]
         more = [f"and {total - len(lines):,} more" if lines else counted(total, "symbol")] * (
             total > len(lines)
         )
         return [Line(name_of(state), "title"), *(Line(text, "small") for text in [*lines, *more])]
+
+
+def _listed(values: list[float], most: int = 3) -> str:
+    return ", ".join([f"{value:.4g}" for value in values[:most]] + ["…"] * (len(values) > most))
 
 
 def _table(estimates: list[Estimate], notation: Notation) -> Table:

@@ -12,6 +12,8 @@ from likeliest.explain.drawing.lettering import Answer, name_of
 from likeliest.explain.explanation import Explanation
 from likeliest.explain.notation import Notation, counted
 from likeliest.explain.pictures.plot import posterior_figure
+from likeliest.hmm.emissions import LogLikelihoods
+from likeliest.hmm.observations import Reader
 
 if TYPE_CHECKING:
     from likeliest.hmm import HMM
@@ -33,15 +35,13 @@ class Track(NamedTuple):
 
 
 def plot(hmm: "HMM", observations: Any, **options: Any) -> Explanation:
-    if hasattr(observations, "__array__"):
-        observations = np.asarray(observations)
-    elif not isinstance(observations, str) and hasattr(observations, "__iter__"):
-        observations = list(observations)
+    observations = Reader(hmm.parameters).one(observations).given
     posteriors = hmm.posteriors(observations)
     if not len(posteriors):
         raise InputError("there are no observations to plot", "give at least one")
     path = hmm.decode_many([observations]).flat
-    return Explanation(Track(hmm.states, observations, posteriors, path), _document, **options)
+    shown = () if isinstance(hmm.parameters.numeric, LogLikelihoods) else observations
+    return Explanation(Track(hmm.states, shown, posteriors, path), _document, **options)
 
 
 def _document(track: Track, _: Notation) -> Document:

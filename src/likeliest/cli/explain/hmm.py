@@ -1,15 +1,14 @@
 """`likeliest hmm explain`, `explain-class` and `draw`."""
 
-from itertools import islice
 from typing import Any
 
 import click
 
 from likeliest.cli.explain import output_options, sentence_of, take
 from likeliest.cli.hmm.decoding import classifier_of, classifier_options
-from likeliest.cli.hmm.sequences import namer, observation_batches, splitter
-from likeliest.cli.options import FILE, encoding_option, model_argument
-from likeliest.errors import InputError
+from likeliest.cli.hmm.sequences import namer, observation_batches, splitter, table_options
+from likeliest.cli.options import FILE, model_argument
+from likeliest.errors import InputError, quoted
 
 _words_argument = click.argument("words", nargs=-1, required=True)
 _characters_option = click.option(
@@ -69,13 +68,17 @@ def explain_class(
 @click.command()
 @model_argument
 @click.argument("file", type=FILE, required=False)
-@click.option("--sequence", type=click.IntRange(1), default=1, metavar="N", help="Which sequence of FILE.")
-@_characters_option
-@encoding_option
+@click.option(
+    "--sequence",
+    metavar="WHICH",
+    help="A sequence of FILE, by its name, or else its number.  [default: the first]",
+)
+@click.option(
+    "--format", type=click.Choice(["lines", "table"]), help="The form of FILE, if it is not recognised."
+)
+@table_options
 @output_options
-def draw(
-    model: str, file: str | None, sequence: int, characters: bool, encoding: str, **options: Any
-) -> None:
+def draw(model: str, file: str | None, sequence: str | None, **options: Any) -> None:
     """Draw a model with its counts and estimates, or plot its posteriors along a sequence of FILE.
 
     \b
@@ -88,11 +91,13 @@ def draw(
     output, hmm = take(options, filter(None, [model, file])), HMM.load(model)
     if file is None:
         return output.write(hmm.draw())
-    batches = observation_batches(hmm, [file], characters, encoding)
-    sequences = (observations for _, batch in batches for _, observations in batch)
-    for observations in islice(sequences, sequence - 1, None):
-        return output.write(hmm.draw(observations))
-    raise InputError(f"there is no sequence {sequence}", "give a file with that many", file)
+    items = (item for _, batch in observation_batches(hmm, [file], **options) for item in batch)
+    named = {str(origin.keys.get("sequence", n)): values for n, (origin, values) in enumerate(items, 1)}
+    if (chosen := next(iter(named), "1") if sequence is None else sequence) not in named:
+        raise InputError(
+            f"there is no sequence {quoted(chosen)}", f"this file has {quoted(list(named))}", file
+        )
+    return output.write(hmm.draw(named[chosen]))
 
 
 COMMANDS = [explain, explain_class, draw]

@@ -83,7 +83,12 @@ def _observations(observations: Any, edges: Array) -> Iterator[Item]:
         if len(known := np.flatnonzero(np.isfinite(values))):
             values = np.interp(np.arange(len(values)), known, values[known])
             low, high, top = values.min(), values.max(), -84 - _LANE_GAP
-            yield from _frame("observed", top, 84, (f"{high:.3g}", f"{low:.3g}"))
+            yield from _frame(
+                "observed" if observations.size == len(values) else "first feature",
+                top,
+                84,
+                (f"{high:.3g}", f"{low:.3g}"),
+            )
             yield from _curve((values - low) / (high - low or 1), edges, top, 84, filled=False)
         return
     room = _WIDTH / edges[-1]

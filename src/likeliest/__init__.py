@@ -1,32 +1,50 @@
 """Find the likeliest reading of ambiguous input."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
-from likeliest.errors import InputError, LikeliestError, LikeliestWarning, NoPathError
+from likeliest.errors import InputError, LikeliestError, LikeliestWarning, NoPathError, OutputError
 
-# Models load NumPy and Numba, so each is imported when it is first named.
-_HOMES = {
-    "Grammar": "grammar",
-    "HMM": "hmm",
-    "HMMClassifier": "hmm",
-    "Lattice": "lattice",
-    "NgramCounts": "ngram",
-    "NgramModel": "ngram",
-    "Tagger": "tagging",
-}
+__all__ = [
+    "HMM",
+    "HMMClassifier",
+    "InputError",
+    "Lattice",
+    "LikeliestError",
+    "LikeliestWarning",
+    "NgramCounts",
+    "NgramModel",
+    "NoPathError",
+    "OutputError",
+    "Tagger",
+]
 
-__all__ = ["InputError", "LikeliestError", "LikeliestWarning", "NoPathError"]
+if TYPE_CHECKING:
+    from likeliest.hmm import HMM, HMMClassifier
+    from likeliest.lattice import Lattice
+    from likeliest.ngram import NgramCounts, NgramModel
+    from likeliest.tagging import Tagger
 
+    __version__: str
+else:
+    # Models load NumPy and Numba, so each is imported when it is first named.
+    _HOMES = {
+        "Grammar": "grammar",
+        "HMM": "hmm",
+        "HMMClassifier": "hmm",
+        "Lattice": "lattice",
+        "NgramCounts": "ngram",
+        "NgramModel": "ngram",
+        "Tagger": "tagging",
+    }
 
-def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return import_module("importlib.metadata").version(__name__)
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    return globals()[name]
+    def __getattr__(name):
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return globals()[name]
 
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    def __dir__():
+        return sorted({*globals(), *_HOMES})

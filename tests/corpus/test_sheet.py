@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from likeliest import InputError, LikeliestWarning
+from likeliest.hmm.data_files import Reading, read_file
 from likeliest.hmm.frames import Choice
-from likeliest.hmm.sources import Reading, read_file
 
 EXPECTED = [[1.5, -20], [math.nan, 1200], [0.25, 3], [4, 3]]
 CLEAN = "day,load,heat\nMon,1.5,-20\nTue,,1200\nWed,0.25,3\nThu,4,3\n"

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from likeliest import HMM, HMMClassifier, InputError, LikeliestError, NoPathError, _store
-from likeliest.hmm import files
+from likeliest.hmm import documents, files
 
 AWKWARD = [[("f(x)", "PRP$"), (":)", "A+B"), ("1/2", "Nc")], [("10\xa0000", "Nc"), ('"', "Nc")]]
 TYPED = '{"start": {"a": 1}, "transitions": {"a": {"a": 1}}, "emissions": {"a": {"x": "1/3", "y": "2/3"}}}'
@@ -45,7 +45,7 @@ def test_a_model_comes_back_whole(tmp_path, kind, name):
 
 
 def test_large_smoothed_emissions_are_not_spelt_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_MOST_EMISSIONS_SPELT_OUT", 3)
+    monkeypatch.setattr(documents, "_MOST_EMISSIONS_SPELT_OUT", 3)
     hmm = HMM.train(AWKWARD, emission_smoothing=1)
     hmm.save(tmp_path / "m.json")
     assert json.loads((tmp_path / "m.json").read_bytes())["other_emissions"]["Nc"] == "1/8"
@@ -95,7 +95,9 @@ def test_any_value_anywhere_gives_a_model_or_a_clear_error(write):
     )
     refused = 0
     for _ in range(600):
-        document = json.loads(json.dumps(files.to_document(MODELS[rng.choice(list(MODELS))]().parameters)))
+        document = json.loads(
+            json.dumps(documents.to_document(MODELS[rng.choice(list(MODELS))]().parameters))
+        )
         holder, key = document, rng.choice(list(document))
         while isinstance(holder[key], dict | list) and holder[key] and rng.random() < 0.6:
             holder = holder[key]

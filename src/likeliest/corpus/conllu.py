@@ -65,9 +65,11 @@ def read_sentences(lines: Iterable[NumberedLine], path: str) -> Iterator[Sentenc
     for paragraph in paragraphs(lines):
         rows: dict[int, list[str]] = {}
         for index, (number, line) in enumerate(paragraph):
-            if line.lstrip(" ").startswith("#"):
-                continue
-            fields = _fields(line, path, number)
+            fields = line.split("\t")
+            if len(fields) != len(COLUMNS) or " " in line or "" in fields or line[0] == "#":
+                if line.lstrip(" ").startswith("#"):
+                    continue
+                fields = _fields(line, path, number)
             if fields[0] == str(len(rows) + 1):
                 rows[index] = fields
             elif not _RANGE_OR_EMPTY_NODE.fullmatch(fields[0]):

@@ -1,7 +1,6 @@
 """What every reader of labelled text gives."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
 
 from likeliest.corpus.text import WHITE_SPACE
@@ -26,6 +25,12 @@ class Labelled(NamedTuple):
 
 def paragraphs(lines: Iterable[NumberedLine]) -> Iterator[list[NumberedLine]]:
     """The runs of lines between blank ones."""
-    for blank, run in groupby(lines, lambda numbered: not numbered[1].strip(WHITE_SPACE)):
-        if not blank:
-            yield list(run)
+    run: list[NumberedLine] = []
+    for numbered in lines:
+        if numbered[1].strip(WHITE_SPACE):
+            run.append(numbered)
+        elif run:
+            yield run
+            run = []
+    if run:
+        yield run

@@ -13,7 +13,7 @@ from likeliest._arrays import Array, Floats
 from likeliest._files import PathLike
 from likeliest.corpus.labelled import Corpus, as_labelled
 from likeliest.errors import InputError, NoPathError, quoted
-from likeliest.hmm import files
+from likeliest.hmm import documents, files
 from likeliest.hmm.given import ratio_of
 from likeliest.hmm.model import HMM
 from likeliest.hmm.parameters import TOLERANCE, validated
@@ -150,10 +150,12 @@ class HMMClassifier:
 
     def save(self, path: PathLike) -> None:
         """As `HMM.save` does."""
-        priors = {label: files.spell_probability(*ratio) for label, ratio in self._ratios.items()}
+        priors = {label: documents.spell_probability(*ratio) for label, ratio in self._ratios.items()}
         if files.is_json(path):
-            documents = {label: files.to_document(model.parameters) for label, model in self._models.items()}
-            files.save_json(path, FORMAT, {"priors": priors, "models": documents})
+            models = {
+                label: documents.to_document(model.parameters) for label, model in self._models.items()
+            }
+            files.save_json(path, FORMAT, {"priors": priors, "models": models})
             return
         settings, arrays = zip(
             *(files.to_arrays(model.parameters) for model in self._models.values()), strict=True
@@ -167,10 +169,12 @@ class HMMClassifier:
 
 
 def _from_document(document: dict[str, Any]) -> tuple[dict[str, HMM], Any]:
-    files.check_keys(document, "the classifier", ("models",), ("priors",))
+    documents.check_keys(document, "the classifier", ("models",), ("priors",))
     if not isinstance(models := document["models"], dict):
         raise InputError("models is not a JSON object", "give one with a model for each class")
-    return {label: HMM._of(files.from_document(own)) for label, own in models.items()}, document.get("priors")
+    return {label: HMM._of(documents.from_document(own)) for label, own in models.items()}, document.get(
+        "priors"
+    )
 
 
 def _from_arrays(settings: dict[str, Any], arrays: dict[str, Array]) -> tuple[dict[str, HMM], Any]:

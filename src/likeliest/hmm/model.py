@@ -14,7 +14,7 @@ from likeliest._arrays import Floats, frozen, offsets_of
 from likeliest._files import PathLike
 from likeliest.corpus.labelled import Corpus, as_labelled
 from likeliest.errors import InputError, checked_count
-from likeliest.hmm import files
+from likeliest.hmm import documents, files
 from likeliest.hmm.answers import Answers, Decoder
 from likeliest.hmm.emissions import Categorical
 from likeliest.hmm.given import parameters_from, with_reading
@@ -126,12 +126,12 @@ class HMM:
 
     @classmethod
     def load(cls, path: PathLike, *, encoding: str = "utf-8") -> Self:
-        return cls._of(files.load(path, files.FORMAT, files.from_document, files.from_arrays, encoding))
+        return cls._of(files.load(path, files.FORMAT, documents.from_document, files.from_arrays, encoding))
 
     def save(self, path: PathLike) -> None:
         """A name that ends in `.json` gives a file that people can edit; any other, a binary one."""
         if files.is_json(path):
-            files.save_json(path, files.FORMAT, files.to_document(self._parameters))
+            files.save_json(path, files.FORMAT, documents.to_document(self._parameters))
         else:
             _store.save(path, files.FORMAT, *files.to_arrays(self._parameters))
 

@@ -2,10 +2,18 @@
 
 import click
 
-from likeliest.cli.hmm import decoding, fitting, generating, training
+from likeliest.cli.hmm import decoding, fitting, following, generating, training
 
 
-@click.group(commands=[*training.COMMANDS, *fitting.COMMANDS, *decoding.COMMANDS, *generating.COMMANDS])
+@click.group(
+    commands=[
+        *training.COMMANDS,
+        *fitting.COMMANDS,
+        *decoding.COMMANDS,
+        *following.COMMANDS,
+        *generating.COMMANDS,
+    ]
+)
 def hmm() -> None:
     """Train, decode and sample hidden Markov models.
 

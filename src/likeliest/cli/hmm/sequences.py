@@ -95,8 +95,8 @@ def _whole_file(
     **reading: Any,
 ) -> list[Item]:
     from likeliest._arrays import offsets_from
+    from likeliest.hmm.data_files import Reading, read_file
     from likeliest.hmm.observations import choice_of
-    from likeliest.hmm.sources import Reading, read_file
 
     usual = choice_of(model.parameters)
     choice = usual._replace(columns=columns or usual.columns, sequence_column=sequence_column)

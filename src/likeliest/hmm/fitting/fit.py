@@ -9,9 +9,11 @@ import numpy as np
 
 from likeliest._arrays import Integers, offsets_from
 from likeliest.errors import InputError, LikeliestWarning, NoPathError, checked_count, quoted
+from likeliest.hmm.data_files import Reading
 from likeliest.hmm.emissions import Categorical, Floor, Gaussian, Numeric
 from likeliest.hmm.fitting.em import NO_LABEL, Data, Guess, Rules, Run, improve, log_likelihoods
 from likeliest.hmm.fitting.families import VARIANCE_FLOOR, scales_of, warn_of_collapse
+from likeliest.hmm.fitting.sources import sequences_from
 from likeliest.hmm.fitting.starts import best_start
 from likeliest.hmm.fitting.template import Shape, label_ids, template_for
 from likeliest.hmm.frames import Choice, Gathered
@@ -19,7 +21,6 @@ from likeliest.hmm.markov import Markov
 from likeliest.hmm.model import HMM
 from likeliest.hmm.observations import Reader, choice_of
 from likeliest.hmm.parameters import Parameters, Tables, validated
-from likeliest.hmm.sources import Reading, sequences_from
 from likeliest.hmm.steps import Steps
 from likeliest.hmm.table import Table
 

@@ -1,0 +1,120 @@
+"""Reads a file of observations: a table, a sequence on each line, or a labelled corpus."""
+
+import re
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from likeliest._files import plain_suffix
+from likeliest._kinds import kind_of
+from likeliest.corpus import FORMATS, Labelled, read_lines, split_tokens
+from likeliest.corpus.labelled import labelled_in
+from likeliest.corpus.lines import DATA_MARK
+from likeliest.corpus.numbers import MISSING, is_number, numbers_in
+from likeliest.corpus.sheet import Sheet
+from likeliest.errors import InputError, quoted
+from likeliest.hmm.frames import Choice, Gathered, gather
+from likeliest.hmm.observations import joined
+
+_UNKNOWN_LABELS = ("?", "_")
+_SAMPLE_LINES = 200
+
+
+class Reading(NamedTuple):
+    """How to read files. `format` is "table", "lines" or that of a labelled corpus."""
+
+    format: str | None = None
+    characters: bool = False
+    decimal: str | None = None
+    encoding: str = "utf-8"
+
+
+def read_file(
+    path: str, choice: Choice, reading: Reading, labelled: bool = False
+) -> tuple[Gathered, list[int]]:
+    """One file's sequences, and the line of each step if it is a table, or else of each sequence."""
+    lines = [line for _, line in read_lines(path, reading.encoding)]
+    try:
+        sample = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
+        if kind := kind_of("\n".join(line[:1000] for line in sample).encode()):
+            raise InputError(
+                f"this is {kind}, not observations", "give a CSV file, or a sequence on each line"
+            )
+        if reading.format not in (None, "table", "lines", *FORMATS):
+            raise InputError(
+                f"there is no format {quoted(reading.format)}", f"choose table, lines, {', '.join(FORMATS)}"
+            )
+        if reading.format == "table" or (not reading.format and _is_table(path, sample, choice)):
+            sheet = Sheet(lines, path, reading.decimal)
+            found = gather(sheet, choice)
+            return found, np.array(sheet.lines)[found.order].tolist()
+        if corpus := _labelled(lines, path, reading):
+            labels = [None if label in _UNKNOWN_LABELS else label for one in corpus for label in one.labels]
+            found = _from_tokens([one.observations for one in corpus], choice.numeric, corpus[0].characters)
+            return found._replace(labels=labels if labelled else None), [one.line or 0 for one in corpus]
+        rows = {number: tokens for number, line in enumerate(lines, 1) if (tokens := split_tokens(line))}
+        unbroken = all(len(tokens) == 1 for tokens in rows.values()) and not choice.numeric
+        if reading.characters or (unbroken and max(map(len, sample), default=0) > 20):
+            return _from_tokens(
+                ["".join(row).removeprefix(DATA_MARK) for row in rows.values()], False, True
+            ), list(rows)
+        if unbroken and len(rows) > 1 and not reading.format:
+            raise InputError(
+                "each line holds one token", "give --characters, or --format table if each is one step"
+            )
+        return _from_tokens(list(rows.values()), choice.numeric, False), list(rows)
+    except InputError as error:
+        raise error.at(path) from None
+
+
+def _is_table(path: str, sample: list[str], choice: Choice) -> bool:
+    if (
+        plain_suffix(path) in (".csv", ".tsv")
+        or choice.columns
+        or choice.sequence_column
+        or choice.label_column
+    ):
+        return True
+    body = sample[len(sample) // 2 :]
+    if 2 * sum(bool(re.search(r"[^ ][,;][^ ]|[0-9][,;]", line)) for line in body) > len(body):
+        return len({len(re.findall("[,;]", line)) for line in body}) == 1
+    rows = [split_tokens(line) for line in body]
+    if len({len(row) for row in rows}) != 1 or not all(_is_reading(cell) for cell in chain(*rows)):
+        return False
+    is_whole = all(cell.isdecimal() for cell in chain(*rows))
+    return len(sample) > len(rows[0]) and (
+        len(rows[0]) == 1 or not is_whole or not _is_reading(split_tokens(sample[0])[0])
+    )
+
+
+def _is_reading(cell: str) -> bool:
+    """A number, or the mark of a missing one. A long run of digits is rolls of a die."""
+    return (is_number(cell) and not (cell.isdecimal() and len(cell) > 15)) or cell.lower().strip(
+        '"'
+    ) in MISSING
+
+
+def _labelled(lines: list[str], path: str, reading: Reading) -> list[Labelled]:
+    """The file as a labelled corpus, if it is one: that is, it reads as one, and its labels are not words."""
+    if reading.format == "lines":
+        return []
+    try:
+        corpus = list(labelled_in(path, enumerate(lines, 1), reading.format, None, reading.characters))
+    except InputError as error:
+        if reading.format or (error.line or 0) > 2 * _SAMPLE_LINES:
+            raise
+        return []
+    words = set(chain.from_iterable(one.observations for one in corpus[:_SAMPLE_LINES]))
+    labels = list(chain.from_iterable(one.labels for one in corpus[:_SAMPLE_LINES]))
+    apart = 2 * sum(label in words for label in labels) < len(labels) and len(set(labels)) <= len(words)
+    return corpus if reading.format or apart else []
+
+
+def _from_tokens(rows: list[Any], numeric: bool | None, characters: bool) -> Gathered:
+    tokens, lengths = joined(rows), np.array(list(map(len, rows)), np.int64)
+    if numeric is None and not characters:
+        numeric = all(map(_is_reading, set(tokens))) and not all(map(str.isdecimal, set(tokens)))
+    if not numeric:
+        return Gathered(tokens, lengths, characters=characters)
+    return Gathered(np.array(numbers_in(tokens), float), lengths)

@@ -152,9 +152,7 @@ class HMMClassifier:
         """As `HMM.save` does."""
         priors = {label: documents.spell_probability(*ratio) for label, ratio in self._ratios.items()}
         if files.is_json(path):
-            models = {
-                label: documents.to_document(model.parameters) for label, model in self._models.items()
-            }
+            models = {label: documents.to_document(model.parameters) for label, model in self._models.items()}
             files.save_json(path, FORMAT, {"priors": priors, "models": models})
             return
         settings, arrays = zip(

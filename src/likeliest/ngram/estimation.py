@@ -223,9 +223,9 @@ def _discount(
         first, last = np.int64(bounds[context] - bounds[0]), np.int64(bounds[context + 1] - bounds[0])
         tokens, types, taken, own, lower = 0.0, 0, 0.0, 0.0, 0.0
         for i in range(first, last):
-            tokens = tokens + counts[i]
-            types = types + (counts[i] > 0)
-            taken = taken + _taken(discount, counts[i])
+            tokens += counts[i]
+            types += counts[i] > 0
+            taken += _taken(discount, counts[i])
             if kept[i]:
                 own, lower = own + counts[i] - _taken(discount, counts[i]), lower + shares[i]
         added = discount.per_type * types + discount.prior

@@ -22,7 +22,7 @@ def model(path):
 
 
 def test_help_has_examples_and_imports_no_numpy(run):
-    for name in lm.commands:
+    for name in list(lm.commands):
         assert f"likeliest lm {name} " in run("lm", name, "--help").stdout.partition("Example")[2]
     program = "import sys, likeliest.cli.lm; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -1,0 +1,200 @@
+"""Labelled bracket scores, as EVALB (Sekine and Collins) gives them with Collins's parameters."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from likeliest._files import PathLike, files_in
+from likeliest.corpus.brackets import as_trees, cleaned, trees_in
+from likeliest.corpus.text import read_blocks
+from likeliest.errors import InputError
+from likeliest.trees import Tree, as_tree, escaped
+
+VALID, MISMATCHED, MISSING = range(3)
+SHORT = 40
+
+_PUNCTUATION = {",", ":", ".", "``", "''"}
+_SAME_LABEL = {"PRT": "ADVP"}
+_ROOTS = ("", "TOP", "ROOT")
+
+
+class Comparison(NamedTuple):
+    """One sentence, in the columns of EVALB's table. `length` counts punctuation, and `words` does not."""
+
+    length: int
+    status: int
+    matched: int = 0
+    gold: int = 0
+    parsed: int = 0
+    crossing: int = 0
+    words: int = 0
+    correct_tags: int = 0
+
+
+class BracketScores(NamedTuple):
+    """Shares from 0 to 1. As in EVALB they leave out the sentences that `failed`, but for the last."""
+
+    sentences: int
+    failed: int
+    mismatched: int
+    """Those of the failed whose words, once punctuation is gone, are not the gold tree's."""
+    precision: float
+    recall: float
+    f1: float
+    exact_match: float
+    average_crossing: float
+    no_crossing: float
+    two_or_less_crossing: float
+    tagging_accuracy: float
+    f1_with_failures: float
+    """With the gold brackets of the failed sentences counted as missed."""
+
+
+class _Parts(NamedTuple):
+    length: int
+    words: list[str]
+    tags: list[str | None]
+    brackets: Counter[tuple[str, int, int]]
+
+
+def _parts(tree: Tree | None, count_root: bool) -> _Parts:
+    tree = tree and cleaned(tree)
+    parts = _Parts(len(tree.words) if tree else 0, [], [], Counter())
+    above: list[tuple[Tree, int]] = []
+    for part in tree.walk() if tree else ():
+        if isinstance(part, Tree):
+            above.append((part, len(parts.words)))
+        elif part is not None:
+            tag = above[-1][0].label if above[-1][0].is_tag else None
+            if tag not in _PUNCTUATION:
+                parts.words.append(escaped(part))
+                parts.tags.append(tag)
+        else:
+            node, start = above.pop()
+            is_wrapper = node.label == "TOP" or (not count_root and node.label in _ROOTS and start == 0)
+            if not node.is_tag and start < len(parts.words) and not is_wrapper:
+                parts.brackets[_SAME_LABEL.get(node.label, node.label), start, len(parts.words)] += 1
+    return parts
+
+
+def compare(gold: Tree, parsed: Tree | None, count_root: bool = False) -> Comparison:
+    """With `count_root`, an unlabelled root or `ROOT` is a bracket, as in EVALB. `TOP` never is."""
+    wanted, found = _parts(gold, count_root), _parts(parsed, count_root)
+    if not found.length or found.words != wanted.words:
+        return Comparison(
+            wanted.length, MISMATCHED if found.length else MISSING, gold=wanted.brackets.total()
+        )
+    crossing = sum(
+        any(i < start < j < end or start < i < end < j for _, i, j in wanted.brackets)
+        for _, start, end in found.brackets.elements()
+    )
+    sizes = (wanted.brackets & found.brackets).total(), wanted.brackets.total(), found.brackets.total()
+    correct = sum(tag == other for tag, other in zip(wanted.tags, found.tags, strict=True))
+    return Comparison(wanted.length, VALID, *sizes, crossing, len(wanted.words), correct)
+
+
+def _share(part: float, whole: float) -> float:
+    return part / whole if whole else 0.0
+
+
+def _totals(rows: Iterable[Comparison]) -> Comparison:
+    valid = [row for row in rows if row.status == VALID]
+    return Comparison(*map(sum, zip(Comparison(0, VALID), *valid, strict=True)))
+
+
+def summarise(rows: Sequence[Comparison]) -> BracketScores:
+    valid, total = [row for row in rows if row.status == VALID], _totals(rows)
+    return BracketScores(
+        len(rows),
+        len(rows) - len(valid),
+        sum(row.status == MISMATCHED for row in rows),
+        _share(total.matched, total.parsed),
+        _share(total.matched, total.gold),
+        _share(2 * total.matched, total.gold + total.parsed),
+        _share(sum(row.matched == row.gold == row.parsed for row in valid), len(valid)),
+        _share(total.crossing, len(valid)),
+        _share(sum(row.crossing == 0 for row in valid), len(valid)),
+        _share(sum(row.crossing <= 2 for row in valid), len(valid)),
+        _share(total.correct_tags, total.words),
+        _share(2 * total.matched, sum(row.gold for row in rows) + total.parsed),
+    )
+
+
+def evaluate_brackets(gold: Iterable[Any], parsed: Iterable[Any], count_root: bool = False) -> BracketScores:
+    """Score trees against gold trees, in order. None stands for a sentence that got no tree."""
+    return summarise(
+        _compare_all(list(as_trees(gold)), [tree and as_tree(tree) for tree in parsed], count_root)
+    )
+
+
+def _compare_all(gold: list[Tree], parsed: Sequence[Tree | None], count_root: bool) -> list[Comparison]:
+    if not gold:
+        raise InputError("there are no gold trees", "give a treebank first, and then the parser's output")
+    if len(gold) != len(parsed):
+        cure = "give a tree, or an empty line, for each gold tree"
+        raise InputError(f"there are {len(gold):,} gold trees but {len(parsed):,} parsed ones", cure)
+    return [compare(*pair, count_root) for pair in zip(gold, parsed, strict=True)]
+
+
+def compare_files(gold: PathLike, parsed: PathLike, count_root: bool, encoding: str) -> list[Comparison]:
+    """Where trees are lacking and the rest are one to a line, the empty lines are the failed sentences."""
+    wanted, files = list(as_trees([gold], encoding)), files_in(parsed)
+    blocks = [list(read_blocks(path, encoding)) for path in files]
+    found = [pair for path, text in zip(files, blocks, strict=True) for pair in trees_in(text, path)]
+    trees: list[Tree | None] = [tree for _, tree in found]
+    if len(found) < len(wanted) and len(files) == 1:
+        lines, by_line = [line for block in blocks[0] for line in block.lines()], dict(found)
+        one_a_line = len(by_line) == len(found) == sum(bool(line.strip()) for line in lines)
+        if one_a_line and max(by_line, default=0) <= len(wanted) <= len(lines):
+            trees = [by_line.get(number + 1) for number in range(len(wanted))]
+    try:
+        return _compare_all(wanted, trees, count_root)
+    except InputError as error:
+        raise error.at(parsed if wanted else gold) from None
+
+
+def evalb_report(rows: Sequence[Comparison]) -> str:
+    """What EVALB prints."""
+    rule, total = "=" * 76, _totals(rows)
+    lines = [
+        "  Sent.                        Matched  Bracket   Cross        Correct Tag",
+        " ID  Len.  Stat. Recal  Prec.  Bracket gold test Bracket Words  Tags Accracy",
+        rule,
+    ]
+    for number, row in enumerate(rows, 1):
+        counts = _columns(_totals([row]), "%6.2f %6.2f   %3d    %3d  %3d    %3d   %4d  %4d   %6.2f")
+        lines.append(f"{number:4d}  {row.length:3d}    {row.status}  {counts}")
+    lines += [
+        rule,
+        " " * 16 + _columns(total, "%6.2f %6.2f %6d %5d %5d  %5d  %5d %5d   %6.2f"),
+        "=== Summary ===",
+    ]
+    lines += _section("All", summarise(rows))
+    lines += _section(f"len<={SHORT}", summarise([row for row in rows if row.length <= SHORT]))
+    return "\n".join(lines) + "\n"
+
+
+def _columns(row: Comparison, layout: str) -> str:
+    recall, precision = _share(100 * row.matched, row.gold), _share(100 * row.matched, row.parsed)
+    return layout % (recall, precision, *row[2:], _share(100 * row.correct_tags, row.words))
+
+
+def _section(title: str, scores: BracketScores) -> list[str]:
+    counts = {
+        "Number of sentence": scores.sentences,
+        "Number of Error sentence": scores.mismatched,
+        "Number of Skip  sentence": scores.failed - scores.mismatched,
+        "Number of Valid sentence": scores.sentences - scores.failed,
+    }
+    figures = {
+        "Bracketing Recall": 100 * scores.recall,
+        "Bracketing Precision": 100 * scores.precision,
+        "Bracketing FMeasure": 100 * scores.f1,
+        "Complete match": 100 * scores.exact_match,
+        "Average crossing": scores.average_crossing,
+        "No crossing": 100 * scores.no_crossing,
+        "2 or less crossing": 100 * scores.two_or_less_crossing,
+        "Tagging accuracy": 100 * scores.tagging_accuracy,
+    }
+    lines = ["", f"-- {title} --", *(f"{name:26}= {count:6d}" for name, count in counts.items())]
+    return lines + [f"{name:26}= {figure:6.2f}" for name, figure in figures.items()]

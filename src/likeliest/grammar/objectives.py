@@ -1,0 +1,145 @@
+"""From a request to an answer, by the objective and the method that it names."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from numbers import Integral, Real
+from random import Random
+from typing import Any
+
+from likeliest.errors import InputError, NoPathError, quoted
+from likeliest.grammar import limits
+from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
+from likeliest.grammar.chart import Chart
+from likeliest.grammar.derivations import best_derivations, sampled_derivations
+from likeliest.grammar.fallback import fallback
+from likeliest.grammar.graph import log_sum
+from likeliest.grammar.inside import BEST, TOTAL
+from likeliest.grammar.parser import Input, Task
+from likeliest.grammar.results import BRACKET_COST, COUNT, METHODS, OBJECTIVES, TIME_LIMIT, Derivation, Parse
+from likeliest.grammar.search.race import Race
+from likeliest.grammar.search.solving import solve
+
+# A span this many nats below the total cannot change which brackets are worth their cost.
+_BRACKET_BEAM = 8.0
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `Grammar.parse`."""
+
+    objective: str
+    time_limit: float | None = TIME_LIMIT
+    method: str = "exact"
+    count: int = COUNT
+    seed: int | None = None
+    prune: bool | None = None
+    bracket_cost: float = BRACKET_COST
+
+    def __post_init__(self) -> None:
+        for name, value, choices in (
+            ("objective", self.objective, OBJECTIVES),
+            ("method", self.method, METHODS),
+        ):
+            if value not in choices:
+                raise InputError(f"there is no {name} {quoted(value)}", f"choose from {', '.join(choices)}")
+        if self.method != "exact" and self.objective not in ("parse", "sentence"):
+            raise InputError(
+                f"{quoted(self.method)} approximates a parse or a sentence", "name one as the objective"
+            )
+        if not (isinstance(self.bracket_cost, Real) and 0 <= self.bracket_cost <= 1):
+            raise InputError(f"a bracket's cost is {quoted(self.bracket_cost)}", "give a number from 0 to 1")
+        check_count(self.count, least=1)
+        Budget(self.time_limit)
+
+
+def check_count(count: object, least: int = 0) -> int:
+    if not isinstance(count, Integral) or not least <= int(count) <= limits.ANSWERS:
+        raise InputError(
+            f"the count is {quoted(count)}", f"give a whole number from {least} to {limits.ANSWERS:,}"
+        )
+    return int(count)
+
+
+def answer(source: Input, request: Request) -> Parse:
+    budget = Budget(request.time_limit)
+    try:
+        if request.objective == "brackets":
+            return _best_brackets(source, request)
+        if request.objective == "derivation":
+            return _best_derivation(source, request.prune, budget)
+        if request.method == "exact":
+            return solve(source, request.objective == "sentence", budget, bool(request.prune))
+        return _approximate(source, request, budget)
+    except (NoPathError, Exhausted) as error:
+        has_words = source.words or (source.lattice and source.lattice.best_path().words)
+        is_too_large = isinstance(error, Exhausted)
+        if not (source.parser.smoothing and has_words) or (is_too_large and request.objective == "sentence"):
+            raise
+        return fallback(source, source.ceiling if is_too_large or source.lattice else -math.inf)
+
+
+def charted(
+    source: Input, mode: int, prune: bool | None, budget: Budget = UNLIMITED
+) -> tuple[Task, Chart, bool]:
+    """A chart, and whether it is whole. If `prune` is None, it is whole unless that is too much work."""
+    if not source.parser.smoothing or not prune:
+        may_prune = prune is None and source.parser.smoothing is not None
+        try:
+            task = source.task(summing=mode == TOTAL)
+            return task, task.chart(mode, False, budget if may_prune else UNLIMITED), True
+        except Exhausted:
+            if not may_prune:
+                raise
+    task = source.thinned() if mode == BEST else source.task(summing=True)
+    return task, task.chart(mode, pruned=True), False
+
+
+def _best_derivation(source: Input, prune: bool | None, budget: Budget) -> Parse:
+    task, chart, is_whole = charted(source, BEST, prune, budget)
+    tree, words, score = next(best_derivations(chart, task.graph))
+    return Parse(tree, words, score, is_whole, score if is_whole else source.ceiling)
+
+
+def _best_brackets(source: Input, request: Request) -> Parse:
+    """Over a lattice, the words are those of the best derivation."""
+    prune, bracketer = request.prune is not False, source.parser.bracketer
+    words = source.words if source.lattice is None else _best_derivation(source, prune, UNLIMITED).words
+    chart = source.sentence(words).chart(TOTAL, prune)
+    is_pruned = prune and source.parser.smoothing is not None
+    posteriors = bracketer.posteriors(chart, _BRACKET_BEAM if is_pruned else math.inf)
+    tree = bracketer.best_tree(posteriors, words, request.bracket_cost)
+    bound = source.ceiling if is_pruned or source.lattice else chart.score
+    return Parse(tree, list(words), source.tree_log_probability(tree, words), False, bound)
+
+
+def derivations(
+    source: Input, prune: bool | None, random: Random | None, budget: Budget = UNLIMITED
+) -> Iterator[Derivation]:
+    """Best first, or else drawn at random."""
+    task, chart, _ = charted(source, TOTAL if random else BEST, prune, budget)
+    return (
+        sampled_derivations(chart, task.graph, random.random)
+        if random
+        else best_derivations(chart, task.graph)
+    )
+
+
+def _approximate(source: Input, request: Request, budget: Budget) -> Parse:
+    """The answer that has the most weight among the best derivations, or the most votes among random ones."""
+    race = Race(source, request.objective == "sentence", budget)
+    random = Random(request.seed) if request.method == "sampling" else None
+    votes: dict[Any, float] = defaultdict(lambda: -math.inf)
+    first: dict[Any, Derivation] = {}
+    count = 1 if request.method == "derivation" else request.count
+    for found in islice(derivations(source, request.prune, random, budget), count):
+        key = tuple(found.words) if race.for_sentence else found.tree
+        votes[key] = log_sum(votes[key], 0.0 if random else found.log_probability)
+        first.setdefault(key, found)
+        if not budget.left:
+            break
+    tree, words, _ = first[max(votes, key=votes.__getitem__)]
+    race.offer(words, tree)
+    return race.result()

@@ -1,0 +1,59 @@
+"""The small values that grammars take and give. Nothing here imports NumPy."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from likeliest.trees import Tree
+
+OBJECTIVES = ("brackets", "derivation", "parse", "sentence")
+METHODS = ("exact", "derivation", "kbest", "sampling")
+KINDS = ("dop", "pcfg")
+WEIGHTS = ("check", "normalise", "accept")
+ROUTES = ("mpp", "mppwg", "mps", "mps-scfg")
+TIME_LIMIT = 10.0
+COUNT = 1000
+BRACKET_COST = 0.45
+
+
+@dataclass(frozen=True)
+class Parse:
+    """An answer, and the natural log of its probability under the objective that was asked for.
+
+    `proved` says that the whole grammar has no better answer, and none exceeds `upper_bound`.
+    A `fallback` is pieced together because the grammar has no tree for the input.
+    """
+
+    tree: Tree
+    words: list[str]
+    log_probability: float
+    proved: bool
+    upper_bound: float
+    fallback: bool = False
+
+
+class Derivation(NamedTuple):
+    """The tree that a derivation builds, and the natural log of the derivation's own probability."""
+
+    tree: Tree
+    words: list[str]
+    log_probability: float
+
+
+class Span(NamedTuple):
+    """A label over `words[start:end]`, or between two nodes of a lattice."""
+
+    label: str
+    start: int
+    end: int
+
+
+class Decision(NamedTuple):
+    """Whether some answer reaches a threshold, or None if time or memory ran out first.
+
+    `best` is the likeliest answer that was found, if any, and `probability` is its exact probability.
+    """
+
+    reached: bool | None
+    best: Parse | None
+    probability: Fraction

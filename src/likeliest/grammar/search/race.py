@@ -1,0 +1,93 @@
+"""The best answer so far, and the bound on those that have not been seen."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+from likeliest.errors import NoPathError
+from likeliest.grammar import exactly
+from likeliest.grammar.automaton import log_of
+from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
+from likeliest.grammar.derivations import best_derivations
+from likeliest.grammar.inside import BEST, TOTAL
+from likeliest.grammar.parser import Input
+from likeliest.grammar.results import Parse
+from likeliest.trees import Tree
+
+TIE = 1e-9  # Log probabilities that are closer than this count as equal.
+DOUBT = 1e-8  # Well above any rounding error, so what lies this far below a threshold is below it.
+
+
+class Reached(Exception):
+    """Ends a search as soon as an answer is known to reach the threshold."""
+
+
+class Race:
+    """Answers are trees or, if `for_sentence`, strings of words. A search may ignore all below `floor`.
+
+    With a `threshold`, answers that come near it are weighed exactly. Once `keeps_ties` is set, every answer
+    that rounding could put on either side of it must be offered.
+    """
+
+    def __init__(
+        self, source: Input, for_sentence: bool, budget: Budget, threshold: Fraction | None = None
+    ) -> None:
+        self.source, self.for_sentence, self.budget, self.threshold = source, for_sentence, budget, threshold
+        self.score, self.bound, self.keeps_ties = -math.inf, source.ceiling, False
+        self.tree: Tree | None = None
+        self.words: list[str] = []
+        self.level = -math.inf if threshold is None else log_of(threshold) - DOUBT
+        self._fraction: Fraction | None = None
+        self._seen: set[object] = set()
+
+    @property
+    def floor(self) -> float:
+        return self.level if self.keeps_ties else max(self.level, self.score + TIE)
+
+    @property
+    def is_over(self) -> bool:
+        return self.bound <= self.floor
+
+    def limit(self, bound: float) -> None:
+        """No answer that has not been offered exceeds this."""
+        self.bound = min(self.bound, bound)
+
+    def offer(self, words: Sequence[str], tree: Tree | None = None) -> None:
+        if (key := tuple(words) if self.for_sentence else (tree, tuple(words))) in self._seen:
+            return
+        self._seen.add(key)
+        score, fraction = self._score(words, tree), None
+        if self.threshold is not None and score >= self.level and score > -math.inf:
+            fraction = self._exactly(words, tree, self.budget if self.words else UNLIMITED)
+        is_comparable = fraction is not None and self._fraction is not None
+        if fraction > self._fraction if is_comparable else score > self.score:  # type: ignore[operator]
+            self.score, self.tree, self.words, self._fraction = score, tree, list(words), fraction
+        if fraction is not None and self.threshold is not None and fraction >= self.threshold:
+            raise Reached
+
+    def _score(self, words: Sequence[str], tree: Tree | None) -> float:
+        if tree is not None and not self.for_sentence:
+            return self.source.tree_log_probability(tree, words)
+        try:  # The first answer is always weighed, since there must be one to give.
+            chart = self.source.sentence(words).chart(TOTAL, budget=self.budget if self.words else UNLIMITED)
+        except NoPathError:
+            return -math.inf
+        return chart.score + self.source.weight(words)
+
+    def _exactly(self, words: Sequence[str], tree: Tree | None, budget: Budget) -> Fraction:
+        task, lattice = self.source.sentence(words), self.source.lattice
+        if self.for_sentence or tree is None:
+            if task.parser.smoothing:
+                raise Exhausted("a learned grammar's sentence has too many parses to sum as fractions")
+            graph = exactly.chart_of(task, budget=budget)
+        else:
+            graph = exactly.derivations_of(task, tree)
+        return graph.total * (1 if lattice is None else exactly.path_weight(lattice, words))
+
+    def fraction(self) -> Fraction:
+        return self._fraction or self._exactly(self.words, self.tree, UNLIMITED)
+
+    def result(self) -> Parse:
+        task, proved = self.source.sentence(self.words), self.bound <= self.score + TIE
+        tree = self.tree or next(best_derivations(task.chart(BEST, pruned=True), task.graph)).tree
+        return Parse(tree, self.words, self.score, proved, self.score if proved else self.bound)

@@ -1,0 +1,197 @@
+"""Trees of labels over words, and their bracket notation. Nothing here recurses, so depth does no harm."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from importlib import import_module
+from typing import Any, TypeVar
+
+from likeliest.errors import InputError, quoted
+
+Value = TypeVar("Value")
+
+MAX_DEPTH = 10_000
+
+_TOKEN = re.compile(r"[()]|[^() \t\n\r\f\v]+")
+_BRACKET_WORDS = ("-LRB-", "-RRB-")
+
+
+class Tree:
+    """A label over trees and words. `str` gives one line of brackets.
+
+    >>> tree = Tree.from_string("(S (NP time) (VP flies))")
+    >>> tree.label, tree.words, str(tree.children[0])
+    ('S', ['time', 'flies'], '(NP time)')
+    """
+
+    __slots__ = ("_children", "_label")
+
+    def __init__(self, label: str, children: Iterable["Tree | str"] = ()) -> None:
+        self._label, self._children = label, tuple(children)
+
+    @property
+    def label(self) -> str:
+        return self._label
+
+    @property
+    def children(self) -> tuple["Tree | str", ...]:
+        return self._children
+
+    @property
+    def is_tag(self) -> bool:
+        """Whether this node is over one word and nothing else."""
+        return len(self._children) == 1 and isinstance(self._children[0], str)
+
+    @property
+    def words(self) -> list[str]:
+        return [part for part in self.walk() if isinstance(part, str)]
+
+    def walk(self) -> Iterator["Tree | str | None"]:
+        """In reading order: each node where its bracket opens, each word, and None where a bracket closes."""
+        waiting: list[Tree | str | None] = [self]
+        while waiting:
+            yield (part := waiting.pop())
+            if isinstance(part, Tree):
+                waiting.append(None)
+                waiting += part._children[::-1]
+
+    def fold(self, node: Callable[["Tree", list[Any]], Value]) -> Value:
+        """Call `node(subtree, values of its children)` bottom-up, left to right. A word's value is itself."""
+        above: list[tuple[Tree, list[Any]]] = []
+        values: list[Any] = []
+        for part in self.walk():
+            if part is None:
+                tree, siblings = above.pop()
+                siblings.append(node(tree, values))
+                values = siblings
+            elif isinstance(part, Tree):
+                above.append((part, values))
+                values = []
+            else:
+                values.append(part)
+        return values[0]  # type: ignore[no-any-return]
+
+    @staticmethod
+    def from_string(text: str) -> "Tree":
+        trees = [tree for _, tree in parse_trees(enumerate(text.split("\n"), 1))]
+        if len(trees) != 1:
+            raise InputError(f"expected one tree, but got {len(trees)}", "write it as (S (NP we) (VP ran))")
+        return trees[0]
+
+    @staticmethod
+    def from_nltk(tree: Any) -> "Tree":
+        """Any list of subtrees and words that has a `label()` will do."""
+        nodes = [tree]
+        for node in nodes:
+            nodes += [child for child in node if isinstance(child, list)]
+        built: dict[int, Tree] = {}
+        for node in reversed(nodes):
+            children = [built[id(child)] if isinstance(child, list) else _leaf(child) for child in node]
+            built[id(node)] = Tree(str(node.label()), children)
+        return built[id(tree)]
+
+    def to_nltk(self) -> Any:
+        """An `nltk.Tree`. Only this method needs NLTK."""
+        kind = import_module("nltk").Tree
+        return self.fold(lambda node, children: kind(node.label, children))
+
+    def __str__(self) -> str:
+        parts = [
+            ")"
+            if part is None
+            else f" ({escaped(part._label)}"
+            if isinstance(part, Tree)
+            else f" {escaped(part)}"
+            for part in self.walk()
+        ]
+        return "".join(parts)[1:]
+
+    def __repr__(self) -> str:
+        return f"Tree.from_string({str(self)!r})"
+
+    def flat(self) -> tuple[Any, ...]:
+        """Like `walk`, with `(label,)` for each node. `from_flat` undoes it."""
+        return tuple([(part._label,) if isinstance(part, Tree) else part for part in self.walk()])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tree) and self.flat() == other.flat()
+
+    def __hash__(self) -> int:
+        return hash(self.flat())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_flat, (self.flat(),)
+
+
+def _leaf(leaf: object) -> Tree | str:
+    """NLTK's chunkers give (word, tag) as a leaf."""
+    return Tree(str(leaf[1]), [str(leaf[0])]) if isinstance(leaf, tuple) and len(leaf) == 2 else str(leaf)
+
+
+def from_flat(parts: Iterable[Any]) -> Tree:
+    levels: list[list[Any]] = [[]]
+    for part in parts:
+        if isinstance(part, tuple | list):
+            levels.append(list(part))
+        elif part is None:
+            label, *children = levels.pop()
+            levels[-1].append(Tree(label, children))
+        else:
+            levels[-1].append(part)
+    return levels[0][0]  # type: ignore[no-any-return]
+
+
+def as_tree(tree: object) -> Tree:
+    """A tree of ours, of NLTK's, or in brackets."""
+    if isinstance(tree, Tree):
+        return tree
+    if isinstance(tree, str):
+        return Tree.from_string(tree)
+    if isinstance(tree, list) and hasattr(tree, "label"):
+        return Tree.from_nltk(tree)
+    raise InputError(f"{quoted(tree)} is not a tree", "give a Tree, an NLTK tree or a string of brackets")
+
+
+def escaped(text: str) -> str:
+    """Round brackets as the Penn Treebank spells them."""
+    return text.replace("(", "-LRB-").replace(")", "-RRB-")
+
+
+def _unescaped(token: str) -> str:
+    """A bracket that is a token of its own keeps the treebank's spelling."""
+    if "RB-" not in token or token in _BRACKET_WORDS:
+        return token
+    return token.replace("-LRB-", "(").replace("-RRB-", ")")
+
+
+def parse_trees(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, Tree]]:
+    """The trees of some numbered lines, each with the line on which it starts."""
+    levels: list[list[Any]] = []
+    start, wants_label = 0, False
+    for number, line in lines:
+        for token in _TOKEN.findall(line):
+            if token == "(":
+                if levels and wants_label and len(levels) > 1:
+                    raise _unclosed(start, f" (or a bracket on line {number} has no label)")
+                if len(levels) >= MAX_DEPTH:
+                    raise InputError(f"a tree is deeper than the limit of {MAX_DEPTH:,}", line=start)
+                start = start if levels else number
+                levels.append([""])
+            elif not levels:
+                raise InputError(f"{quoted(token)} is outside any tree", "check the brackets", line=number)
+            elif token == ")":
+                label, *children = levels.pop()
+                if levels:
+                    levels[-1].append(Tree(label, children))
+                else:
+                    yield start, Tree(label, children)
+            elif wants_label:
+                levels[-1][0] = _unescaped(token)
+            else:
+                levels[-1].append(_unescaped(token))
+            wants_label = token == "("
+    if levels:
+        raise _unclosed(start)
+
+
+def _unclosed(line: int, aside: str = "") -> InputError:
+    return InputError(f"the tree that starts here is not closed{aside}", "check its brackets", line=line)

@@ -84,6 +84,6 @@ def lattices(data, kind, beam):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         penn = treebank("ptb_sample", scratch)
-        for part in sys.argv[1:] or ["sentences", "pcfg:2", "pcfg:4", "dop:2"]:
+        for part in sys.argv[1:] or ["sentences", "pcfg:inf", "dop:3"]:
             name, _, nats = part.partition(":")
             lattices(penn, name, float(nats)) if nats else sentences(penn)

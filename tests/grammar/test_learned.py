@@ -207,3 +207,7 @@ def test_a_lattice_gives_the_best_of_its_sentences(penn):
         )
         found = grammar.parse(lattice, objective, None)
         assert (found.proved, found.log_probability) == (True, approx(best))
+        assert [grammar.decide(lattice, math.exp(best) * by, objective).reached for by in (0.99, 1.01)] == [
+            True,
+            False,
+        ]

@@ -133,6 +133,12 @@ def test_weights_may_be_normalised_or_accepted():
         assert grammar.parse(["a"]).upper_bound == approx(math.log(probability))
 
 
+def test_the_bound_is_finite_whatever_the_weights():
+    grammar = Grammar.from_string("(S (A) b) 3\n(S (A a) b) 2\n(S a b) 4\n(A a) 1", "accept")
+    found = grammar.parse(["a", "b"], method="derivation")
+    assert (found.log_probability, found.upper_bound) == approx((math.log(4), math.log(9)))
+
+
 def test_text_as_people_type_it(write):
     text = "\ufeff# Mine\r\n%start S\r\nA->\"it's\"[1/4]  # so\r\n  | '#' [.75]\r\n\r\nS\t-> A \\\r\n A [1.]"
     assert Grammar.load(write(text)).log_likelihood(["it's", "#"]) == approx(math.log(3 / 16))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from likeliest.exact import Edge, Hypergraph
 from likeliest.grammar.automaton import LEXICAL, UNARY, fraction_of
-from likeliest.grammar.budget import UNLIMITED, Budget
+from likeliest.grammar.budget import Exhausted
 from likeliest.grammar.chart import A_WORD, Chart, Item
 from likeliest.grammar.inside import BEST
 from likeliest.grammar.parser import Task
@@ -41,10 +41,10 @@ def _reading_weight(task: Task, reading: int) -> Fraction:
     return automaton.fraction(rule) * fraction_of(weight - automaton.rules.weight.item(rule))
 
 
-def chart_of(task: Task, every_item: bool = False, budget: Budget = UNLIMITED) -> Hypergraph:
+def chart_of(task: Task, most_edges: int, every_item: bool = False) -> Hypergraph:
     """The items that some parse uses, or else all of them. An edge from a word has that word as its label."""
     automaton, tables = task.parser.automaton, task.parser.tables
-    chart = Chart(tables, task.readings, task.graph.size, BEST, budget=budget)
+    chart = Chart(tables, task.readings, task.graph.size, BEST)
 
     def named(item: Item) -> ChartItem:
         return ChartItem(
@@ -52,9 +52,10 @@ def chart_of(task: Task, every_item: bool = False, budget: Budget = UNLIMITED) -
         )
 
     items = [item for item, _ in chart.items()] if every_item else [chart.root]
-    seen, edges = set(items), []
+    seen, edges = set(items), list[Edge]()
     for item in items:
-        budget.check()
+        if len(edges) > most_edges:
+            raise Exhausted(f"the chart has more than the limit of {most_edges:,} edges", "give fewer words")
         ways = chart.ways(item)
         for rule, split in zip(ways.rule.tolist(), ways.split.tolist(), strict=True):
             if split == A_WORD:

@@ -9,6 +9,8 @@ CLOSURE_STEPS = 5_000_000  # The work of solving a grammar's unary cycles.
 WEIGHT_EXPONENT = 4_000
 
 FOREST_EDGES = 4_000_000
+EXACT_EDGES = 200_000  # In a chart of fractions.
+REPORTED_EDGES = 20_000  # In one that settles nothing, and only gives a decision's probability.
 SEARCH_BYTES = 2**28
 SAT_CLAUSES = WORDS // 3
 SAT_VARIABLES = 1_000_000

@@ -13,7 +13,7 @@ from likeliest._parallel import parallel_map
 from likeliest.corpus.brackets import Treebank, as_trees, cleaned
 from likeliest.errors import InputError, NoPathError, quoted
 from likeliest.exact import Hypergraph
-from likeliest.grammar import exactly, objectives, storage, training
+from likeliest.grammar import exactly, limits, objectives, storage, training
 from likeliest.grammar.budget import Budget
 from likeliest.grammar.derivations import generated_trees
 from likeliest.grammar.inside import TOTAL
@@ -226,7 +226,7 @@ class Grammar:
 
     def exact_chart(self, words: Sequence[str], every_item: bool = False) -> Hypergraph:
         """A sentence's chart in fractions, over `exactly.ChartItem`s: those in a parse, or every one."""
-        return exactly.chart_of(self._sentence(words), every_item)
+        return exactly.chart_of(self._sentence(words), limits.EXACT_EDGES, every_item)
 
     def exact_derivations(self, tree: Any) -> Hypergraph:
         """A tree's derivations in fractions. Their `total` is its probability."""

@@ -75,10 +75,11 @@ def answer(source: Input, request: Request) -> Parse:
         return _approximate(source, request, budget)
     except (NoPathError, Exhausted) as error:
         has_words = source.words or (source.lattice and source.lattice.best_path().words)
-        is_too_large = isinstance(error, Exhausted)
-        if not (source.parser.smoothing and has_words) or (is_too_large and request.objective == "sentence"):
+        if not (source.parser.smoothing and has_words):
             raise
-        return fallback(source, source.ceiling if is_too_large or source.lattice else -math.inf)
+        return fallback(
+            source, source.ceiling if isinstance(error, Exhausted) or source.lattice else -math.inf
+        )
 
 
 def charted(

@@ -11,11 +11,11 @@ from likeliest.errors import InputError, NoPathError
 from likeliest.grammar import limits
 from likeliest.grammar.automaton import Automaton
 from likeliest.grammar.brackets import Bracketer
-from likeliest.grammar.budget import UNLIMITED, Budget
+from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
 from likeliest.grammar.chart import Chart, mask_of
 from likeliest.grammar.failure import no_parse
 from likeliest.grammar.graph import WordGraph, without_empty_arcs
-from likeliest.grammar.inside import BEST, NEVER, Mask
+from likeliest.grammar.inside import BEST, NEVER, TOTAL, Mask
 from likeliest.grammar.rules import check_word
 from likeliest.grammar.scoring import Scorer
 from likeliest.grammar.tables import Tables
@@ -158,7 +158,10 @@ class Input:
 
     @property
     def ceiling(self) -> float:
-        """A bound on every answer that needs no chart."""
+        """A bound on every answer. It needs no chart if the grammar's probabilities sum to 1."""
         if not self.parser.is_normalised or (self.tags is not None and not self.parser.smoothing):
-            return math.inf
+            try:
+                return self.task(summing=True).chart(TOTAL).score
+            except (NoPathError, Exhausted):
+                return math.inf
         return 0.0 if self.lattice is None else self.lattice.log_likelihood()

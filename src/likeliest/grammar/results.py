@@ -51,7 +51,8 @@ class Span(NamedTuple):
 class Decision(NamedTuple):
     """Whether some answer reaches a threshold, or None if time or memory ran out first.
 
-    `best` is the likeliest answer that was found, if any, and `probability` is its exact probability.
+    `best` is the likeliest answer that was found, if any, and `probability` is its probability: exact, unless
+    it is a sentence with more parses than `limits.REPORTED_EDGES` allows for.
     """
 
     reached: bool | None

@@ -98,10 +98,9 @@ class Reduction:
     def solve(self, time_limit: float | None = TIME_LIMIT) -> Verdict:
         """Decides the threshold, and then spends a little longer on finding the very best answer."""
         budget, began = Budget(time_limit), time.monotonic()
-        reached, best, probability = self.grammar.decide(
-            self.lattice, self.threshold, self.objective, time_limit
-        )
+        reached, best, _ = self.grammar.decide(self.lattice, self.threshold, self.objective, time_limit)
         assert best is not None  # Every row of values is a sentence of the grammar.
+        probability = self._exactly(best)
         if not best.proved:
             seconds = min(budget.left, _SECONDS_FOR_THE_BEST + time.monotonic() - began)
             likeliest = self.grammar.parse(self.lattice, self.objective, seconds)

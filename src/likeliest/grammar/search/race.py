@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from likeliest.errors import NoPathError
-from likeliest.grammar import exactly
-from likeliest.grammar.automaton import log_of
+from likeliest.grammar import exactly, limits
+from likeliest.grammar.automaton import fraction_of, log_of
 from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
 from likeliest.grammar.derivations import best_derivations
 from likeliest.grammar.inside import BEST, TOTAL
@@ -33,7 +33,7 @@ class Race:
         self, source: Input, for_sentence: bool, budget: Budget, threshold: Fraction | None = None
     ) -> None:
         self.source, self.for_sentence, self.budget, self.threshold = source, for_sentence, budget, threshold
-        self.score, self.bound, self.keeps_ties = -math.inf, source.ceiling, False
+        self.score, self.bound, self.keeps_ties = -math.inf, math.inf, False
         self.tree: Tree | None = None
         self.words: list[str] = []
         self.level = -math.inf if threshold is None else log_of(threshold) - DOUBT
@@ -56,13 +56,16 @@ class Race:
         if (key := tuple(words) if self.for_sentence else (tree, tuple(words))) in self._seen:
             return
         self._seen.add(key)
-        score, fraction = self._score(words, tree), None
-        if self.threshold is not None and score >= self.level and score > -math.inf:
-            fraction = self._exactly(words, tree, self.budget if self.words else UNLIMITED)
-        is_comparable = fraction is not None and self._fraction is not None
-        if fraction > self._fraction if is_comparable else score > self.score:  # type: ignore[operator]
+        if (score := self._score(words, tree)) > self.score:
+            self.score, self.tree, self.words, self._fraction = score, tree, list(words), None
+        if self.threshold is None or score < self.level or score == -math.inf:
+            return
+        if score > self.level + 2 * DOUBT:
+            raise Reached
+        fraction = self._exactly(words, tree, limits.EXACT_EDGES)
+        if fraction >= self.threshold or (fraction >= (self._fraction or 0) and score > self.score - TIE):
             self.score, self.tree, self.words, self._fraction = score, tree, list(words), fraction
-        if fraction is not None and self.threshold is not None and fraction >= self.threshold:
+        if fraction >= self.threshold:
             raise Reached
 
     def _score(self, words: Sequence[str], tree: Tree | None) -> float:
@@ -74,20 +77,28 @@ class Race:
             return -math.inf
         return chart.score + self.source.weight(words)
 
-    def _exactly(self, words: Sequence[str], tree: Tree | None, budget: Budget) -> Fraction:
+    def _exactly(self, words: Sequence[str], tree: Tree | None, most_edges: int) -> Fraction:
         task, lattice = self.source.sentence(words), self.source.lattice
         if self.for_sentence or tree is None:
-            if task.parser.smoothing:
-                raise Exhausted("a learned grammar's sentence has too many parses to sum as fractions")
-            graph = exactly.chart_of(task, budget=budget)
+            graph = exactly.chart_of(task, most_edges)
         else:
             graph = exactly.derivations_of(task, tree)
         return graph.total * (1 if lattice is None else exactly.path_weight(lattice, words))
 
     def fraction(self) -> Fraction:
-        return self._fraction or self._exactly(self.words, self.tree, UNLIMITED)
+        """The best answer's probability, which is rounded if it is a sum over too large a chart."""
+        try:
+            return self._fraction or self._exactly(self.words, self.tree, limits.REPORTED_EDGES)
+        except Exhausted:
+            return fraction_of(self.score)
 
     def result(self) -> Parse:
         task, proved = self.source.sentence(self.words), self.bound <= self.score + TIE
         tree = self.tree or next(best_derivations(task.chart(BEST, pruned=True), task.graph)).tree
-        return Parse(tree, self.words, self.score, proved, self.score if proved else self.bound)
+        return Parse(
+            tree,
+            self.words,
+            self.score,
+            proved,
+            self.score if proved else min(self.bound, self.source.ceiling),
+        )

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import islice
 
 from likeliest.errors import NoPathError
-from likeliest.grammar import exactly
+from likeliest.grammar import exactly, limits
 from likeliest.grammar.budget import Budget, Exhausted
 from likeliest.grammar.derivations import best_derivations
 from likeliest.grammar.inside import BEST, TOTAL
@@ -72,11 +72,13 @@ def decide(source: Input, for_sentence: bool, threshold: Fraction, budget: Budge
     race, reached = Race(source, for_sentence, budget, threshold), None
     try:
         _start(race)
-        with suppress(Exhausted):
-            _search(race, pruned=False)
-            reached = race.score >= race.level - DOUBT and _settle_ties(race, threshold)
+        _search(race, pruned=False)
+        reached = race.score >= race.level - DOUBT and _settle_ties(race, threshold)
     except Reached:
         reached = True
+    except Exhausted:
+        if not race.words:
+            raise
     except NoPathError:
         return Decision(False, None, Fraction(0))
     return Decision(reached, race.result(), race.fraction())
@@ -87,9 +89,10 @@ def _settle_ties(race: Race, threshold: Fraction) -> bool:
     if source.lattice is None and race.for_sentence:
         return False
     if source.lattice is None and automaton.is_context_free and not source.parser.smoothing:
-        graph = exactly.chart_of(source.task(summing=True), budget=race.budget)
-        if graph.best[graph.goal] < threshold:  # However many trees tie for it.
-            return False
+        with suppress(Exhausted):
+            graph = exactly.chart_of(source.task(summing=True), limits.EXACT_EDGES)
+            if graph.best[graph.goal] < threshold:  # However many trees tie for it.
+                return False
     bound, race.keeps_ties, race.bound = race.bound, True, race.score + DOUBT + DOUBT
     try:
         _search(race, pruned=False)

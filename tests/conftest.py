@@ -56,3 +56,8 @@ def run():
         return result
 
     return run_command
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes hold the time, and parallel workers must agree on the names of the tests."""
+    return argname if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 200) else None

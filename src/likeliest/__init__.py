@@ -7,6 +7,7 @@ from likeliest.errors import InputError, LikeliestError, LikeliestWarning, NoPat
 
 __all__ = [
     "HMM",
+    "Grammar",
     "HMMClassifier",
     "InputError",
     "Lattice",
@@ -20,6 +21,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from likeliest.grammar import Grammar
     from likeliest.hmm import HMM, HMMClassifier
     from likeliest.lattice import Lattice
     from likeliest.ngram import NgramCounts, NgramModel

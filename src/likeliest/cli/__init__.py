@@ -12,7 +12,7 @@ _GROUPS = ("hmm", "tag", "lm", "lattice", "grammar", "sat")
 
 class _Groups(Program, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in _GROUPS if find_spec(f"{__name__}.{name}")]
+        return list(_GROUPS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _GROUPS:

@@ -9,3 +9,6 @@ TRELLIS_CELLS = 2_000_000  # Steps times states. More is refused.
 LISTED_TIES = 1_000
 RANKED = 5
 SENTENCE_WORDS = 10_000  # For an n-gram model. More is refused.
+
+CHART_WORK = 500_000  # Rules times ways to split a span. Past it, a chart holds rounded posteriors.
+DRAWN_NODES = 2_000  # Of a tree. More is refused.

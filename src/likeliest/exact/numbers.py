@@ -7,6 +7,8 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any, TypeAlias
 
+from likeliest.trees import Tree
+
 Number: TypeAlias = Fraction | Decimal
 
 ZERO, ONE = Fraction(0), Fraction(1)
@@ -70,8 +72,8 @@ def as_record(values: Mapping[Any, Any]) -> dict[str, Any]:
 
 def as_json(value: Any) -> Any:
     """Named tuples become objects, and numbers become strings: "4/25" if exact, and else "1.6e-1"."""
-    if isinstance(value, str):
-        return value
+    if isinstance(value, str | Tree):
+        return str(value)
     if isinstance(value, Decimal):
         return f"{value:e}"
     if isinstance(value, Fraction):

@@ -13,7 +13,7 @@ import numpy as np
 from likeliest.errors import InputError
 from likeliest.exact import limits
 from likeliest.exact.hypergraph import Derivation, Edge, Hypergraph
-from likeliest.exact.numbers import ONE, ZERO, Number
+from likeliest.exact.numbers import ONE, ZERO, Number, log_of
 from likeliest.exact.rounded import RoundedTrellis
 from likeliest.exact.trellis import Ties, Trellis
 from likeliest.exact.weights import Weights
@@ -126,6 +126,13 @@ class ExactTrellis(Trellis):
         return Fraction(*self._ratio(table, position, state))
 
     def _column_logs(self, table: str, position: int) -> dict[Any, float]:
+        if table == "posteriors":  # Adding logs spares a product of two long numbers for each cell.
+            after, total = self.logs("backward", position), log_of(self.total)
+            return {
+                state: log + after[state] - total
+                for state, log in self.logs("forward", position).items()
+                if state in after
+            }
         ratios = {state: self._ratio(table, position, state) for state in self.states}
         return {state: math.log(top) - math.log(bottom) for state, (top, bottom) in ratios.items() if top}
 

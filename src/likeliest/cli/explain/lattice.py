@@ -12,12 +12,12 @@ from likeliest.lattice.results import TIME_LIMIT
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice
 
-_id_option = click.option("--id", "wanted", help="Which lattice, if there are several.")
+id_option = click.option("--id", "wanted", help="Which lattice, if there are several.")
 
 
 @click.command()
 @source_options
-@_id_option
+@id_option
 @click.option("--time-limit", type=click.FloatRange(0), default=TIME_LIMIT, help="Seconds for the search.")
 @output_options
 def explain(wanted: str | None, time_limit: float, **options: Any) -> None:
@@ -29,13 +29,13 @@ def explain(wanted: str | None, time_limit: float, **options: Any) -> None:
     Example:
       likeliest lattice explain speech.slf --lm english.arpa --acoustic-scale 0.07 -o page.html
     """
-    output, lattice = _chosen(wanted, options)
+    output, lattice = chosen(wanted, options)
     output.write(lattice.explain(time_limit))
 
 
 @click.command()
 @source_options
-@_id_option
+@id_option
 @output_options
 def draw(wanted: str | None, **options: Any) -> None:
     """Draw a lattice's leading arcs, with their posteriors and the best path.
@@ -44,12 +44,13 @@ def draw(wanted: str | None, **options: Any) -> None:
     Example:
       likeliest lattice draw lattices.txt --symbols words.txt --id utterance7 -o lattice.svg
     """
-    output, lattice = _chosen(wanted, options)
+    output, lattice = chosen(wanted, options)
     output.write(lattice.draw())
 
 
-def _chosen(wanted: str | None, options: dict[str, Any]) -> tuple[Output, "Lattice"]:
-    output = take(options, [*options["files"], *filter(None, [options["lm"], options["symbols"]])])
+def chosen(wanted: str | None, options: dict[str, Any], *inputs: str) -> tuple[Output, "Lattice"]:
+    """The output, and the one lattice that the options name. `inputs` are the command's other files."""
+    output = take(options, [*inputs, *options["files"], *filter(None, [options["lm"], options["symbols"]])])
     source, names, found = Source(**options), [], None
     for entry, name, lattice in source.attempts(lambda lattice: lattice, rescored=False):
         names.append(quoted(name))

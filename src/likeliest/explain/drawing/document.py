@@ -30,6 +30,7 @@ class Picture(NamedTuple):
 
     figures: Callable[[], Sequence[Figure]]
     text: Sequence["Block"] = ()
+    is_answer: bool = False  # Its very shape is, so a blank handout leaves it out.
 
 
 Block: TypeAlias = str | Table | Working | Picture
@@ -64,7 +65,8 @@ def blanked(document: Document) -> Document:
 
 
 def _blocks(blocks: Sequence[Block]) -> list[Block]:
-    return [_block(block) for block in blocks if not isinstance(block, Working | Answer)]
+    kept = (block for block in blocks if not isinstance(block, Working | Answer))
+    return [_block(block) for block in kept if not (isinstance(block, Picture) and block.is_answer)]
 
 
 def _block(block: Block) -> Block:

@@ -20,6 +20,9 @@ def encode(spans, length, scheme):
             roles[-1] = "S" if roles == ["B"] else "E"
         if scheme == "BILOU":
             roles[-1] = "U" if roles == ["B"] else "L"
+        if scheme in ("BIOE", "BIOS", "IOES"):
+            first, last, alone = {"BIOE": "BEB", "BIOS": "BIS", "IOES": "IES"}[scheme]
+            roles = [alone] if len(roles) == 1 else [first, *roles[2:], last]
         tags[start:end] = [f"{role}-{kind}" for role in roles]
     return tags
 
@@ -36,7 +39,7 @@ def random_sentence(rng, scheme):
     return [(tag + rng.choice("xy"), tag) for tag in tags]
 
 
-@pytest.mark.parametrize("scheme", ["BIO", "IOB1", "IOE1", "IOE2", "BIOES", "BILOU"])
+@pytest.mark.parametrize("scheme", ["BIO", "IOB1", "IOE1", "IOE2", "BIOES", "BILOU", "BIOE", "BIOS", "IOES"])
 def test_no_tagging_is_illegal(scheme):
     rng = random.Random(0)
     corpus = [random_sentence(rng, scheme) for _ in range(300)]
@@ -58,6 +61,12 @@ def test_slips_in_the_training_data_are_not_repeated():
     tagger = train("B-X I-X O", "O B-X", "B-X O B-X", "I-X O")
     assert tagger.scheme == "BIO"
     assert "I-X" not in tagger.alternatives(["a", "b"])[0]
+
+
+@pytest.mark.parametrize("stray", ["E-X", "L-X", "S-X", "U"])
+def test_a_stray_label_does_not_forbid_the_common_ones(stray):
+    tagger = train(*["B-X I-X O B-X O"] * 50, f"O O O O O {stray}")
+    assert tagger.tag(WORDS[:5]) == ["B-X", "I-X", "O", "B-X", "O"]
 
 
 @pytest.mark.parametrize(("pair", "alone"), [("B-X I-X", "B-X"), ("B-X E-X", "S-X")])

@@ -1,6 +1,7 @@
 """Labels that mark spans (BIO and its relatives): which scheme a corpus follows, and what it allows."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
@@ -31,21 +32,23 @@ class Scheme(NamedTuple):
     allows: Callable[[Label, Label], bool]
 
 
-def _opened(before: Label, after: Label) -> bool:
-    return after.role not in "IE" or after.continues(before)
-
-
-def _closed(before: Label, after: Label) -> bool:
-    return before.role not in "BI" or after.continues(before)
+def _joined(followed: str, preceded: str) -> Callable[[Label, Label], bool]:
+    """The rule that these roles never end a span, and that those never begin one."""
+    return lambda before, after: (
+        after.continues(before) or (before.role not in followed and after.role not in preceded)
+    )
 
 
 # In IOB1 and IOE1, B and E serve only to part two spans of one kind. Plain IO labels are IOB1.
 SCHEMES = (
-    Scheme("BIO", "BIO", _opened),
+    Scheme("BIO", "BIO", _joined("", "IE")),
     Scheme("IOB1", "BIO", lambda before, after: after.role != "B" or after.kind == before.kind),
-    Scheme("IOE2", "IEO", _closed),
+    Scheme("IOE2", "IEO", _joined("BI", "")),
     Scheme("IOE1", "IEO", lambda before, after: before.role != "E" or after.kind == before.kind),
-    Scheme("BIOES", "BIESO", lambda before, after: _opened(before, after) and _closed(before, after)),
+    Scheme("BIOES", "BIESO", _joined("BI", "IE")),
+    Scheme("BIOE", "BIEO", _joined("I", "IE")),
+    Scheme("BIOS", "BISO", _joined("B", "IE")),
+    Scheme("IOES", "IESO", _joined("BI", "E")),
 )
 
 
@@ -67,11 +70,22 @@ def find_scheme(pairs: Mapping[tuple[object, object], int]) -> Scheme | None:
     def breaches(scheme: Scheme) -> int:
         return sum(count for (a, b), count in pairs.items() if not scheme.allows(labels[a], labels[b]))
 
+    def best_with(roles: set[str]) -> Scheme:
+        return min((scheme for scheme in SCHEMES if roles <= set(scheme.roles)), key=breaches)
+
     roles = {label.role for label in labels.values()}
-    best = min((scheme for scheme in SCHEMES if roles <= set(scheme.roles)), key=breaches)
+    best = best_with(roles)
     # Bare letters such as B, S and M may be anything, so they must also behave like span labels.
-    bare = not any(label.kind for label in labels.values())
-    return None if bare and roles != set("BIO") and 20 * breaches(best) > sum(pairs.values()) else best
+    if not any(label.kind for label in labels.values()):
+        return None if roles != set("BIO") and 20 * breaches(best) > sum(pairs.values()) else best
+    # A stray label, such as one E-PER among BIO, must not impose a scheme that forbids the common ones.
+    uses: Counter[str] = Counter()
+    for (_, tag), count in pairs.items():
+        uses[labels[tag].role] += count
+    marked = uses.total() - uses[OUTSIDE]
+    if 10 * breaches(best) <= marked:
+        return best
+    return best_with({role for role in roles if 100 * uses[role] >= marked})
 
 
 def find_anchor(scheme: Scheme, tags: Iterable[object]) -> object:

@@ -52,7 +52,7 @@ class Tagger:
     lexicon: Lexicon
     _context: Context
     scheme: str | None
-    """The span scheme that every tagging obeys ("BIO", "IOB1", "IOE1", "IOE2", "BIOES"), or None."""
+    """The span scheme that every tagging obeys, such as "BIO", "IOB1" or "BIOES", or None."""
     column: str | int | None
     """The column that the tags were learnt from: a name in CoNLL-U, or a number."""
 

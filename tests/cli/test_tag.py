@@ -50,6 +50,9 @@ LAYOUTS = [
     ("the D\ncat V\n", "the D D\ncat V N\n\n"),
     ("the\tD\nbig cat\tN\nruns\tV\n.\t.\n", "the\tD\tD\nbig cat\tN\tN\nruns\tV\tV\n.\t.\t.\n\n"),
     ("word\tpos\nthe\tD\ncat\tN\n", "word\tpos\ttag\nthe\tD\tD\ncat\tN\tN\n\n"),
+    ("My text\n\nword\tpos\nthe\tD\ncat\tN\n", "My text\nword\tpos\ttag\nthe\tD\tD\ncat\tN\tN\n\n"),
+    ("the\tD\ncon mèo\tN\nruns\tV\n", "the\tD\tD\ncon mèo\tN\tN\nruns\tV\tV\n\n"),
+    ("the\ncat\nruns\n.\n", "the\tD\ncat\tN\nruns\tV\n.\t.\n\n"),
     ("1 the\n2 cat\n\n1 the\n", "1 the D\n2 cat N\n\n1 the D\n\n"),
     ("-DOCSTART- O\n\nthe O\ncat O\n", "-DOCSTART- O\n\nthe O D\ncat O N\n\n"),
 ]
@@ -164,6 +167,8 @@ def test_gold_tags_of_another_tag_set_are_pointed_out(run, model):
         (CONLLU.format(*GOLD), ["--column", "form"], "would replace the words"),
         ("a D\nb N\nc V\nd\n", [], "line 4: the other rows have 2 columns"),
         ("# sent_id = 1\n1;the;_;_;_;_;_;_;_;_\n", [], "line 2: a CoNLL-U row has 10 fields"),
+        ("My text\n\nthe\tD\ncat\tN\nruns\tV\n", [], "line 1: 'My text' looks like a title"),
+        ("My text\n" + "the\ncat\n\n" * 10, [], "line 1: 'My text' looks like a title"),
         ("the;D\ncat;N\n", [], "this looks like CSV"),
         ("D\tthe\nN\tcat\nV\truns\n", [], "the first column holds tags"),
         (ARPA, [], "this is an ARPA language model"),

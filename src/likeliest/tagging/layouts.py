@@ -4,17 +4,25 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple, TypeAlias
 
 from likeliest._files import PathLike, plain_suffix
 from likeliest.corpus import conllu
-from likeliest.corpus.columns import DOCUMENT_MARK, is_heading
+from likeliest.corpus.columns import DOCUMENT_MARK
 from likeliest.corpus.lines import is_slashed
 from likeliest.corpus.sequence import NumberedLine, paragraphs
 from likeliest.corpus.text import WHITE_SPACE, Block, read_blocks, split_tokens
 from likeliest.errors import InputError, quoted
-from likeliest.tagging.recognise import SAMPLE_LINES, is_numbered, read_head, recognise
+from likeliest.tagging.recognise import (
+    SAMPLE_LINES,
+    is_numbered,
+    read_head,
+    recognise,
+    split_rows,
+    tabbed_fields,
+    take_preamble,
+)
 from likeliest.tagging.tagger import Tagger
 
 _THROUGH_LAST_BLANK_LINE = re.compile(r".*^[ \t\f\v]*\n", re.DOTALL | re.MULTILINE)
@@ -41,7 +49,7 @@ def read_batches(
         if format == "conllu":
             yield from _conllu_batches(blocks, str(path), conllu.column_index(column or tagger.conllu_column))
         elif format == "columns":
-            yield from _column_batches(blocks)
+            yield from _column_batches(blocks, _end_of_preamble(head))
         else:
             yield from _line_batches(blocks, map(str, tagger.tags), slashed=format == "slash")
     except InputError as error:
@@ -73,16 +81,23 @@ def write_columns(*columns: Tags) -> str:
     return "".join(["\n".join([*map("\t".join, rows), "\n"]) for rows in sentences])
 
 
-def _whole_paragraphs(blocks: Iterable[Block]) -> Iterator[list[NumberedLine]]:
-    """Numbered lines, in lists that end where a paragraph does."""
+def _end_of_preamble(head: list[Block]) -> int:
+    lines = enumerate(chain.from_iterable(block.lines() for block in head), 1)
+    return max(
+        (number for number, _ in take_preamble(list(paragraphs(islice(lines, SAMPLE_LINES))))), default=0
+    )
+
+
+def _whole_paragraphs(blocks: Iterable[Block], together: int = 0) -> Iterator[list[NumberedLine]]:
+    """Numbered lines, in lists that end where a paragraph does, but not within the first `together`."""
     waiting: list[NumberedLine] = []
     for block in blocks:
         lines = list(enumerate(block.lines(), block.first_line))
         match = _THROUGH_LAST_BLANK_LINE.match(block.text)
-        if cut := match[0].count("\n") if match else 0:
+        if match and block.first_line + (cut := match[0].count("\n")) > together:
             yield waiting + lines[:cut]
-            waiting = []
-        waiting += lines[cut:]
+            waiting, lines = [], lines[cut:]
+        waiting += lines
     yield waiting
 
 
@@ -99,19 +114,20 @@ def _conllu_batches(blocks: Iterable[Block], path: str, index: int) -> Iterator[
         yield Batch([sentence.words for sentence in sentences], partial(write, sentences))
 
 
-def _column_batches(blocks: Iterable[Block]) -> Iterator[Batch]:
-    """Each row gains a last column. A heading or a document mark is not a word."""
+def _column_batches(blocks: Iterable[Block], end_of_preamble: int) -> Iterator[Batch]:
+    """Each row gains a last column. A heading, a title above it and a document mark are not words."""
     shape = None
-    for lines in _whole_paragraphs(blocks):
+    for lines in _whole_paragraphs(blocks, end_of_preamble):
         runs = [[(number, line.strip(WHITE_SPACE)) for number, line in run] for run in paragraphs(lines)]
         if not runs:
             continue
-        heading = runs[0].pop(0)[1] if shape is None and is_heading(runs[0][0][1]) else None
+        preamble = "\n".join(line for _, line in take_preamble(runs)) if shape is None else ""
+        runs = runs or [[]]
         marks = [run.pop(0)[1] + "\n" if run and run[0][1].startswith(DOCUMENT_MARK) else "" for run in runs]
         shape = shape or _Shape.of(runs)
         rows = shape or _Shape(1, 0, "\t")
-        if heading:
-            marks[0] = f"{heading}{rows.separator}tag\n{marks[0]}"
+        if preamble:
+            marks[0] = f"{preamble}{rows.separator}tag\n{marks[0]}"
         yield Batch([[rows.word(*row) for row in run] for run in runs], partial(rows.write, marks, runs))
 
 
@@ -122,7 +138,7 @@ class _Shape(NamedTuple):
 
     @classmethod
     def of(cls, runs: list[list[NumberedLine]]) -> "_Shape | None":
-        sample = [[split_tokens(line) for _, line in run] for run in runs[:SAMPLE_LINES] if run]
+        sample = split_rows([run for run in runs[:SAMPLE_LINES] if run])
         if not sample:
             return None
         width = Counter(map(len, chain(*sample))).most_common(1)[0][0]
@@ -132,7 +148,7 @@ class _Shape(NamedTuple):
     def word(self, number: int, line: str) -> str:
         fields = split_tokens(line)
         if len(fields) != self.width:
-            fields = [field.strip(" ") for field in line.split("\t")]  # The word may hold a space.
+            fields = tabbed_fields(line)  # The word may hold a space.
         if len(fields) != self.width:
             cause = f"the other rows have {self.width} columns, and {quoted(line)} does not"
             raise InputError(cause, "mend the row, or name another format with --format", line=number)

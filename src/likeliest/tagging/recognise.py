@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from itertools import chain, compress, islice
 
 from likeliest._kinds import kind_of
-from likeliest.corpus.columns import DOCUMENT_MARK
+from likeliest.corpus.columns import DOCUMENT_MARK, is_heading
 from likeliest.corpus.conllu import looks_like_conllu
 from likeliest.corpus.lines import is_slashed
-from likeliest.corpus.sequence import paragraphs
+from likeliest.corpus.sequence import NumberedLine, paragraphs
 from likeliest.corpus.text import WHITE_SPACE, Block, split_tokens
-from likeliest.errors import InputError
+from likeliest.errors import InputError, quoted
 from likeliest.tagging.lexicon import Lexicon
 
 SAMPLE_LINES = 400
 
 _MANY_ROWS = 25
+_TITLE_LINES = 3
 _COMMENT = re.compile(r" *#( |.*=)")
 _CONLLU_COMMENT = re.compile(r"\W?# (sent_id|newdoc id) = ")
 _LAST_CSV_CELL = re.compile(r'[,;"]([^,;"]+)"?$')
@@ -49,7 +50,9 @@ def recognise(head: list[Block], lexicon: Lexicon) -> str:
     lines, tags = lines[:SAMPLE_LINES], set(map(str, lexicon.tags))
     if kind := kind_of("\n".join(line[:1000] for line in lines).encode()):
         raise InputError(f"this is {kind}, not text to tag", "give tokenised text, or force it with --format")
-    runs = [[split_tokens(line) for _, line in run] for run in paragraphs(enumerate(lines))]
+    numbered = list(paragraphs(enumerate(lines, 1)))
+    title = take_preamble(numbered)
+    runs = split_rows(numbered)
     tokens = list(islice(chain.from_iterable(chain(*runs)), 1000))
     if not tokens:
         return "lines"
@@ -59,7 +62,42 @@ def recognise(head: list[Block], lexicon: Lexicon) -> str:
     labels = set(filter(_is_wordy, tags)).difference(compress(tags, lexicon.knows(tags)))
     _refuse_other_tables(list(chain(*runs)), labels)
     lone = _are_lone_words(runs, ends_blank=not lines[-1].strip(WHITE_SPACE))
-    return "columns" if tokens[0] == DOCUMENT_MARK or lone or _is_table(runs, labels) else "lines"
+    if not (tokens[0] == DOCUMENT_MARK or lone or _is_table(runs, labels)):
+        return "lines"
+    if not title and tokens[0] != DOCUMENT_MARK:
+        _refuse_title(list(chain(*numbered)))
+    return "columns"
+
+
+def take_preamble(runs: list[list[NumberedLine]]) -> list[NumberedLine]:
+    """Remove and return a row of column names, with the few lines of title above it."""
+    first = list(islice(chain(*runs), _TITLE_LINES + 1))
+    count = next((count for count, (_, line) in enumerate(first, 1) if is_heading(line)), 0)
+    for _ in range(count):
+        del runs[0][0]
+        if not runs[0]:
+            del runs[0]
+    return first[:count]
+
+
+def split_rows(runs: list[list[NumberedLine]]) -> _Runs:
+    """At white space, or at tabs if only those make the rows equally wide, as where words hold spaces."""
+    spaced = [[split_tokens(line) for _, line in run] for run in runs]
+    tabbed = [[tabbed_fields(line) for _, line in run] for run in runs]
+    widths = set(map(len, chain(*tabbed)))
+    return tabbed if len(widths) == 1 and widths != {1} and len(set(map(len, chain(*spaced)))) > 1 else spaced
+
+
+def tabbed_fields(line: str) -> list[str]:
+    return [field.strip(" ") for field in line.strip(WHITE_SPACE).split("\t")]
+
+
+def _refuse_title(rows: list[NumberedLine]) -> None:
+    """With no column names below it, a line of prose may be a title or a damaged row."""
+    prose = [number for number, line in rows if len(tabbed_fields(line)) == 1 < len(split_tokens(line))]
+    if len(rows) > 2 and prose == [rows[0][0]]:
+        cause = f"{quoted(rows[0][1])} looks like a title above the columns"
+        raise InputError(cause, "remove it, or give --format columns if it is a row", line=rows[0][0])
 
 
 def _refuse_other_tables(rows: list[list[str]], labels: set[str]) -> None:
@@ -82,7 +120,8 @@ def _are_lone_words(runs: _Runs, ends_blank: bool) -> bool:
     rows = list(chain(*runs))
     if 20 * sum(len(row) > 1 for row in rows) > len(rows) or max(map(len, runs)) < 2:
         return False
-    punctuated = len(rows) >= 2 * _MANY_ROWS and not all(_is_wordy(row[0]) for row in rows)
+    # A long list may stop anywhere, and a short one is a sentence if it ends like one.
+    punctuated = not all(_is_wordy(row[0]) for row in (rows if len(rows) >= 2 * _MANY_ROWS else rows[-1:]))
     return len(runs) > 1 or ends_blank or punctuated
 
 

@@ -76,6 +76,24 @@ def test_a_file_may_hold_many_lattices(format, saved, write):
         Lattice.load(path)
 
 
+def test_a_kaldi_word_may_start_with_a_space_that_is_not_ascii(write):
+    assert answers(Lattice.load(write("key\n0 1 \xa0a 0,1,\n1\n"))) == [("\xa0a", -1)]
+
+
+def test_a_first_arc_is_not_taken_for_a_kaldi_key(write):
+    with pytest.raises(InputError, match="line 1: this is an arc"):
+        Lattice.load(write("0 1 a\n1 2 b\n2\n"), "kaldi")
+
+
+def test_an_infinite_cost_does_not_make_an_acceptor_a_transducer(write):
+    assert answers(Lattice.load(write("0 1 a inf\n0 1 b 0.5\n1\n"))) == [("b", -0.5)]
+
+
+@pytest.mark.parametrize("format", TEXTS)
+def test_comments_above_a_lattice_are_passed_over(format, write):
+    assert answers(Lattice.load(write("# made by a recogniser\n\n#\n" + TEXTS[format]))) == ANSWERS
+
+
 def test_a_long_archive_is_cut_right_between_blocks(write):
     long = "".join(f"{n} {n + 1} {'w' * 500} 0,1,\n" for n in range(5000)) + "5000\n"
     bodies = [TEXTS["kaldi"][4:]] * 300 + [long] + [TEXTS["kaldi"][4:]] * 300
@@ -251,6 +269,11 @@ def test_a_word_that_a_format_cannot_hold_leaves_the_old_file(write):
         ("openfst", "1 2 z", "1 -2 z", "line 3: '-2' is not the number of a state"),
         ("openfst", "2 0.25\n", "2 0.25\n2\n", "line 4: state '2' is final twice"),
         ("openfst", TEXTS["openfst"], "0 1 3 4\n1\n", "line 1: the fourth field, '4', could be a cost or"),
+        ("openfst", TEXTS["openfst"], "0 1 a 1\n1 2 b nan\n2\n", "line 2: 'nan' is not a number"),
+        ("openfst", TEXTS["openfst"], "0 1 a 1\n1 2 b -inf\n2\n", "line 2: '-inf' cannot be a cost"),
+        ("openfst", TEXTS["openfst"], "0 1 a 0.5\n1 2 b 0.5x\n2\n", "line 2: '0.5x' is not a number"),
+        ("openfst", TEXTS["openfst"], "Title\n0 1 a 0.5\n1\n", "line 2: '0.5' is not a weight"),
+        ("kaldi", "one\n", "", "line 1: '0.25,0.75,4_4' is not a number"),
         ("plf", "1)))", "1))", "line 1: the line ends before its brackets close"),
         ("plf", "-2e0, 1", "-2e0, 2", "line 1: the arc 'c' of node 1 does not lead"),
         ("plf", "'c'", "__import__('os')", "is not PLF"),

@@ -8,7 +8,7 @@ import numpy as np
 
 from likeliest._arrays import Array, Floats, Integers
 from likeliest.corpus.text import WHITE_SPACE, Block
-from likeliest.errors import NoPathError
+from likeliest.errors import InputError, NoPathError
 from likeliest.lattice.draft import Draft
 from likeliest.lattice.formats.fields import Lines, Spans, as_rows, split_lines
 from likeliest.lattice.formats.nodes import CUT_SHORT
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 _AFTER_BLANK_LINE = re.compile(r"\n[ \t]*+\n(?=[ \t]*+(\S[^\n]*+)\n\s*+(0[ \t]++\d++[ \t]++\S)?)")
 _LONE_NAME = re.compile(r"\n[ \t]*+\d*+[^\d\s]\S*+[ \t]*+(?=\n)")
+_COST = re.compile(r"[-+]?(\.?\d[-+\d.,_e]*|inf|infinity|nan)|BadNumber", re.IGNORECASE)
+_ARC = re.compile(r"\d+[ \t]+\d+[ \t]+\S")
+_NOT_KALDI = "a Kaldi lattice starts with a line for its key, and OpenFst's text has no line above its arcs"
 _LONGEST_SECONDS = 86_400
 
 
@@ -40,6 +43,8 @@ def kaldi_key(block: Block) -> str:
 
 def parse_kaldi(block: Block, symbols: Symbols | None, frame_shift: float) -> Draft:
     """Compact lattices have one label and `graph,acoustic,alignment`; the others two and `graph,acoustic`."""
+    if _ARC.match(kaldi_key(block)):
+        raise InputError("this is an arc, where a key should be", _NOT_KALDI, line=block.first_line)
     lines = split_lines(block).take(slice(1, None))
     weights, is_final = lines.column(lines.width - 1), lines.width <= 2
     graph_costs, rest, weighted = weights.split(",")
@@ -49,11 +54,20 @@ def parse_kaldi(block: Block, symbols: Symbols | None, frame_shift: float) -> Dr
     labels = lines.width - 2 - weighted
     weights.require((lines.width != 2) | weighted, "{} is not a weight such as 1.5,20.25", CUT_SHORT)
     _require_alike(lines, labels, is_final)
+    if not weighted.any():
+        _refuse_single_costs(lines.take(lines.width == 4))
     scores = _scores(acoustic_costs, weighted), _scores(graph_costs, weighted)
     draft = _draft(lines, is_final, labels, scores, symbols, prefer_numbers=True)
     inputs = lines.column(np.where(labels == 2, 2, 0))
     frames = (labels == 2) & (inputs.data[inputs.start] != ord("0"))
     return _timed(draft, frames + weighted * _alignment_lengths(alignments), frame_shift)
+
+
+def _refuse_single_costs(arcs: Lines) -> None:
+    """OpenFst's text under a title looks like a Kaldi lattice whose words are its costs."""
+    outputs, texts = arcs.column(3).words()
+    if _are_costs(outputs, texts) and not all(map(is_number, arcs.column(2).words()[1] + texts)):
+        raise arcs.column(3).error(0, "{} is not a weight such as 1.5,20.25", _NOT_KALDI)
 
 
 def parse_openfst(block: Block, symbols: Symbols | None) -> Draft:
@@ -75,14 +89,19 @@ def _is_acceptor(lines: Lines, symbols: Symbols | None) -> bool:
     (inputs, input_words), (outputs, output_words) = arcs.column(2).words(), arcs.column(3).words()
     if input_words == output_words and (inputs == outputs).all():
         return False
-    if not all(
-        re.fullmatch(r"[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?|Infinity", word, re.I) for word in output_words
-    ):
+    if not _are_costs(outputs, output_words):
         return False
     if all(map(is_number, input_words + output_words)):
         cause = "the fourth field, {}, could be a cost or an output label"
         raise arcs.column(3).error(0, cause, "write costs with a decimal point, or add a cost to one line")
     return not (symbols and all(word in symbols.numbers for word in output_words))
+
+
+def _are_costs(fields: Integers, texts: list[str]) -> bool:
+    """All look like costs, or half have a decimal point: one damaged cost must not make words of the rest."""
+    costs = [text for text in texts if _COST.fullmatch(text)]
+    pointed = np.isin(texts, [text for text in costs if "." in text])
+    return len(costs) == len(texts) or 2 * int(pointed[fields].sum()) >= len(fields)
 
 
 def _require_alike(lines: Lines, labels: Integers, is_final: Array) -> None:

@@ -20,6 +20,7 @@ from likeliest.vocabulary import require_tokens
 
 _SUFFIXES = re.compile(r"(\.(slf|lat|htk|fst|plf|mesh|sausage|cn|kaldi|ark|txt|gz|bz2|xz))+$", re.IGNORECASE)
 _FIRST_CONTENT = re.compile(r"^[ \t]*+[^#\s]", re.MULTILINE)
+_TOP_COMMENTS = re.compile(r"\A(\s*+#.*+\n)++")
 _BLANK = re.compile(r"\s*", re.ASCII)
 
 
@@ -120,6 +121,8 @@ def _entries_of(path: str, stem: str, settings: Settings) -> Iterator[Entry]:
         if len(head := head + block.text) >= 4096 and _FIRST_CONTENT.search(head):
             break
     format = _format_of(head, settings.format)
+    if format not in ("slf", "sphinx"):  # Those have comments of their own, which say how to read them.
+        head = _TOP_COMMENTS.sub(lambda comments: "\n" * comments[0].count("\n"), head)
     texts = _cut(chain([head], (block.text for block in blocks)), _FORMATS[format].starts)
     for count, block in enumerate(texts, 1):
         if format == "kaldi":
@@ -136,7 +139,7 @@ def _format_of(head: str, given: str | None) -> str:
         raise InputError("the file holds no lattice")
     start = head[content.end() - 1 :][:4096]
     found = given or next(
-        (name for name, format in _FORMATS.items() if re.match(format.signature, start)), None
+        (name for name, format in _FORMATS.items() if re.match(format.signature, start, re.ASCII)), None
     )
     if found is None:
         raise InputError(

@@ -50,3 +50,9 @@ def test_nothing_is_left_out_silently():
 def test_a_difference_of_case_is_pointed_out():
     with pytest.warns(LikeliestWarning, match="case"):
         assert word_errors({"one": ["THE", "CAT"]}, {"one": ["the", "cat"]}).errors == 2
+
+
+def test_sentence_marks_and_silences_are_not_words(write):
+    references = read_transcripts(write("<s> a <sil> b </s> (one)\n"))
+    for hypothesis in ["a", "b"], ["<s>", "a", "b", "</s>"]:
+        assert word_errors(references, {"one": hypothesis}) == WordErrors(words=2, sentences=1)

@@ -12,6 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from likeliest._files import PathLike
 from likeliest.corpus.text import read_lines, split_tokens
 from likeliest.errors import InputError, LikeliestWarning, quoted
+from likeliest.lattice.content import spoken
 from likeliest.vocabulary import as_sequence
 
 Transcripts = Mapping[str, Sequence[str]]
@@ -61,7 +62,7 @@ class WordErrors:
 
 def word_errors(references: Transcripts, hypotheses: Transcripts, subset: bool = False) -> WordErrors:
     """The total over utterances, matched by id. With `subset`, references may lack a hypothesis."""
-    pairs = [(reference_of(name, references), words) for name, words in hypotheses.items()]
+    pairs = [(reference_of(name, references), spoken(words)) for name, words in hypotheses.items()]
     if not subset and (missing := references.keys() - set(map(transcript_id, hypotheses))):
         cause = f"{len(missing):,} of the references, such as {quoted(min(missing))}, have no hypothesis"
         raise InputError(cause, "add them, or leave them out of the rate with --subset")
@@ -85,9 +86,10 @@ def transcript_id(name: str | None) -> str:
 
 
 def reference_of(name: str | None, references: Transcripts) -> Sequence[str]:
+    """Without the tokens that lattices drop too, such as the <s> and </s> of Sphinx's transcripts."""
     for key in (name or "", transcript_id(name)):
         if key in references:
-            return references[key]
+            return spoken(references[key])
     raise InputError(
         f"there is no reference for {quoted(name)}", "start each line of the references with its id"
     )

@@ -9,6 +9,7 @@ from likeliest._parallel import parallel_map
 from likeliest.errors import InputError, NoPathError
 from likeliest.evaluate.word_errors import Transcripts, WordErrors, reference_of
 from likeliest.lattice import Lattice, Scales
+from likeliest.lattice.admission import Admission
 from likeliest.lattice.results import TIME_LIMIT, check_objective
 
 if TYPE_CHECKING:
@@ -79,12 +80,17 @@ def _errors(
 ) -> list[WordErrors]:
     """Rescored lattices are many times larger, so each is made again in every round, and not kept."""
 
-    def score(pair: tuple[Lattice, Sequence[str]]) -> list[WordErrors]:
-        lattice = pair[0] if lm is None else pair[0].rescore(lm)
+    admission = Admission()
+
+    def decode(lattice: Lattice) -> list[list[str]]:
         try:
-            found = [lattice.scaled(*scales).decode(objective, time_limit).words for scales in candidates]
+            return [lattice.scaled(*scales).decode(objective, time_limit).words for scales in candidates]
         except NoPathError:
-            found = [[] for _ in candidates]
+            return [[] for _ in candidates]
+
+    def score(pair: tuple[Lattice, Sequence[str]]) -> list[WordErrors]:
+        with admission.of(0 if lm is None else pair[0].arc_count):
+            found = decode(pair[0] if lm is None else pair[0].rescore(lm))
         return [WordErrors.of(pair[1], words) for words in found]
 
     totals = [WordErrors()] * len(candidates)

@@ -80,6 +80,11 @@ class Content:
         """Each arc's scores, combined by the scales."""
         return paths.log_weights(self.any_graph, self.scales)
 
+    @property
+    def arc_count(self) -> int:
+        """How many arcs lie on a path."""
+        return 0 if isinstance(self._content, NoPathError) else len(self.any_graph.label)
+
     def require_path(self) -> None:
         """Raise `NoPathError`, with the reason, if the lattice has no path."""
         _ = self._finished

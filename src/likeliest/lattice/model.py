@@ -16,6 +16,7 @@ from likeliest._files import PathLike
 from likeliest._parallel import parallel_map
 from likeliest.errors import InputError, NoPathError, quoted
 from likeliest.lattice import building, cycles, nbest, oracle, paths, sentence
+from likeliest.lattice.admission import Admission
 from likeliest.lattice.content import Content, spoken
 from likeliest.lattice.draft import Draft, Finished, finish
 from likeliest.lattice.formats import reading, writing
@@ -231,8 +232,13 @@ class Lattice(Content):
     ) -> list[Hypothesis]:
         """Decode on all cores, after rescoring if there is a model. The time limit is for each lattice."""
 
+        admission = Admission()
+
         def decode(lattice: Lattice) -> Hypothesis:
-            return (lattice if lm is None else lattice.rescore(lm)).decode(objective, time_limit)
+            if lm is None:
+                return lattice.decode(objective, time_limit)
+            with admission.of(lattice.arc_count):
+                return lattice.rescore(lm).decode(objective, time_limit)
 
         return list(parallel_map(decode, lattices, ahead=AHEAD))
 

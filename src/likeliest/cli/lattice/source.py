@@ -84,16 +84,18 @@ class Source:
         """Each lattice's place in its file, its id, and the result of the work or why there is none."""
         from likeliest._parallel import parallel_map
         from likeliest.lattice import Lattice
+        from likeliest.lattice.admission import Admission
         from likeliest.lattice.formats.reading import entries
 
-        model = self.model if rescored else None
+        model, admission = self.model if rescored else None, Admission()
 
         def attempt(entry: "Entry") -> tuple["Entry", str, Result | LikeliestError]:
             name = entry.name
             try:
                 lattice = Lattice.from_entry(entry, self.settings)
                 name = lattice.id or name
-                return entry, name, work(lattice if model is None else lattice.rescore(model))
+                with admission.of(lattice.arc_count if self._lm else 0):
+                    return entry, name, work(lattice if model is None else lattice.rescore(model))
             except NoPathError as error:
                 return entry, name, InputError(f"{quoted(name)} has no answer: {error}")
             except LikeliestError as error:

@@ -53,6 +53,7 @@ LAYOUTS = [
     ("My text\n\nword\tpos\nthe\tD\ncat\tN\n", "My text\nword\tpos\ttag\nthe\tD\tD\ncat\tN\tN\n\n"),
     ("the\tD\ncon mèo\tN\nruns\tV\n", "the\tD\tD\ncon mèo\tN\tN\nruns\tV\tV\n\n"),
     ("the\ncat\nruns\n.\n", "the\tD\ncat\tN\nruns\tV\n.\t.\n\n"),
+    ("the D\ncat\tN\nruns\tV\n", "the D\tD\ncat\tN\tN\nruns\tV\tV\n\n"),
     ("1 the\n2 cat\n\n1 the\n", "1 the D\n2 cat N\n\n1 the D\n\n"),
     ("-DOCSTART- O\n\nthe O\ncat O\n", "-DOCSTART- O\n\nthe O D\ncat O N\n\n"),
 ]

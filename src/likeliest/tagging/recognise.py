@@ -64,7 +64,7 @@ def recognise(head: list[Block], lexicon: Lexicon) -> str:
     lone = _are_lone_words(runs, ends_blank=not lines[-1].strip(WHITE_SPACE))
     if not (tokens[0] == DOCUMENT_MARK or lone or _is_table(runs, labels)):
         return "lines"
-    if not title and tokens[0] != DOCUMENT_MARK:
+    if not title and tokens[0] != DOCUMENT_MARK and runs[0][0][-1] not in labels:
         _refuse_title(list(chain(*numbered)))
     return "columns"
 

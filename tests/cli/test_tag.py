@@ -79,6 +79,12 @@ def test_words_that_are_also_tags_do_not_make_lines_into_columns(run, trained):
     assert run("tag", "run", model, input="we to eat\n" * 2).stdout == "we/pps to/to eat/vb\n" * 2
 
 
+def test_the_outside_label_marks_a_column_even_if_it_is_a_word_too(run, trained):
+    model = trained("O/O New/B-LOC York/I-LOC\n")
+    assert run("tag", "run", model, "--json", input="a O\nb O\n").records[0]["words"] == ["a", "b"]
+    assert "CSV" in run("tag", "run", model, input="a,O\nb,O\n", exit_code=1).stderr
+
+
 def test_lone_words_are_sentences_unless_they_are_running_text(run, model):
     assert len(run("tag", "run", model, "--json", input="the\ncat\nruns\n" * 20).records) == 60
     assert len(run("tag", "run", model, "--json", input="the\ncat\n.\n" * 20).records) == 1

@@ -13,6 +13,7 @@ from likeliest.corpus.sequence import NumberedLine, paragraphs
 from likeliest.corpus.text import WHITE_SPACE, Block, split_tokens
 from likeliest.errors import InputError, quoted
 from likeliest.tagging.lexicon import Lexicon
+from likeliest.tagging.schemes import OUTSIDE, marks_spans
 
 SAMPLE_LINES = 400
 
@@ -60,6 +61,8 @@ def recognise(head: list[Block], lexicon: Lexicon) -> str:
         return "slash"
     # A tag such as "." or Brown's "to" is no evidence of a column of tags.
     labels = set(filter(_is_wordy, tags)).difference(compress(tags, lexicon.knows(tags)))
+    if marks_spans(tags):
+        labels |= tags & {OUTSIDE}  # It is most of such a column, and counts even if it is a word too.
     _refuse_other_tables(list(chain(*runs)), labels)
     lone = _are_lone_words(runs, ends_blank=not lines[-1].strip(WHITE_SPACE))
     if not (tokens[0] == DOCUMENT_MARK or lone or _is_table(runs, labels)):

@@ -11,7 +11,7 @@ from grammar_oracle import answers, derivations_under, log, random_lattice, rand
 from pytest import approx
 
 from likeliest import Grammar, NoPathError
-from likeliest.grammar.inside import log_add
+from likeliest.grammar.logs import log_add
 
 
 def cases(count):

@@ -81,7 +81,7 @@ def test_bounds_enclose_the_truth_wherever_the_search_stops(problems, monkeypatc
     unproved, random = 0, Random(0)
     for grammar, source, truth in problems:
         for objective in ("parse", "sentence") if truth["parse"] else ():
-            steps = count(random.choice([0, 3, 8, 12, 16, 24, 40]), -1)
+            steps = count(random.choice([0, 1, 3, 6, 9, 12, 16, 24]), -1)
 
             def check(budget, steps=steps):
                 if budget.left < math.inf and next(steps) <= 0:

@@ -20,8 +20,8 @@ Item: TypeAlias = tuple[int, int, int]  # Start, end and state.
 A_WORD = -2  # As a split, for an edge whose rule is the number of a reading.
 
 _EVERYTHING = Mask(np.zeros((0, 0, 0), bool), np.zeros((0, 0), np.int32), np.zeros((0, 0), np.int32))
-_fill_column, _edges_into = same_types(inside.fill_column), same_types(outside.edges_into)
-_descend_column = same_types(outside.descend_column)
+_fill_columns, _edges_into = same_types(inside.fill_columns), same_types(outside.edges_into)
+_descend_columns = same_types(outside.descend_columns)
 
 
 class Ways(NamedTuple):
@@ -62,7 +62,8 @@ class Chart:
         self._steps = tables.best_steps if mode == BEST else tables.sum_steps
         self._leaves, count = readings.leaves(size), tables.state_count
         cells, scratch = self._empty_cells(), self._scratch()
-        for end in range(1, size + 1):
+        end = 1
+        while end <= size:
             budget.check()
             rows, values = cells.used.tolist()
             if 8 * values + 4 * count * size > limits.CHART_BYTES:
@@ -71,7 +72,7 @@ class Chart:
             cells = Cells(
                 _with_room(cells.values, values, count * end), _with_room(cells.rows, rows, count), *cells[2:]
             )
-            _fill_column(
+            end = _fill_columns(
                 cells,
                 tables.states,
                 tables.upward,
@@ -177,9 +178,10 @@ class Chart:
         )
         fixed = self.cells, tables.states, tables.downward, self._steps, work, self.edge_buffer
         visited, found = Visited(*spans, masses), []  # type: ignore[call-arg]
-        for end in range(self.size, 0, -1):
+        end = self.size
+        while end:
             budget.check()
-            count = _descend_column(*fixed, visited, end, float(floor), self.mode != BEST)
+            end, count = _descend_columns(*fixed, visited, end, float(floor), self.mode != BEST)
             found.append((spans[:, :count].copy(), masses[:count].copy()))
         all_spans, all_masses = zip(*found, strict=True)
         return Outside(scores, Visited(*np.hstack(all_spans), np.concatenate(all_masses)))  # type: ignore[call-arg]

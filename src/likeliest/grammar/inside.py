@@ -10,6 +10,7 @@ import numpy as np
 
 from likeliest._arrays import Array, Floats, Integers
 from likeliest._jit import borrowing, inline, kernel
+from likeliest.grammar.logs import log_add, plus
 from likeliest.grammar.tables import Index, States, Steps
 
 # What an item's score is. Where each sentence has one path, no single subtree exceeds `TREE_BOUND`, which
@@ -21,19 +22,8 @@ BASE, LOW, HIGH, STATE = range(4)
 ROWS_USED, VALUES_USED = range(2)
 NEVER = -np.inf
 
-_STEPS_A_NAT, _NATS = 32, 40
-
-
-def _softplus_series() -> Floats:
-    """The Taylor coefficients of log(1 + exp(-d)), about the middle of each step of d."""
-    middle = (np.arange(_STEPS_A_NAT * _NATS) + 0.5) / _STEPS_A_NAT
-    s = 1 / (1 + np.exp(middle))
-    v = s * (1 - s)
-    terms = [-s, v / 2, -v * (1 - 2 * s) / 6, v * (1 - 6 * v) / 24, -v * (1 - 2 * s) * (1 - 12 * v) / 120]
-    return np.column_stack([np.log1p(np.exp(-middle)), *terms])
-
-
-_SERIES = _softplus_series()
+# Enough work that threads seldom wait for each other, and little enough that Ctrl-C does not.
+COLUMNS_A_CALL, _VALUES_A_CALL = 32, 2**19
 
 
 class Cells(NamedTuple):
@@ -79,24 +69,6 @@ class Scratch(NamedTuple):
     sums: Floats
     open: Integers
     is_open: Array
-
-
-@borrowing
-@inline
-def log_add(a: float, b: float) -> float:
-    """log(exp(a) + exp(b)) to within 1e-14, several times faster than the library's functions."""
-    larger, gap = max(a, b), abs(a - b)
-    if not gap < _NATS:
-        return larger
-    step = np.uint32(gap * _STEPS_A_NAT)
-    x, c = gap - (step + 0.5) / _STEPS_A_NAT, _SERIES[step]
-    return larger + (c[0] + x * (c[1] + x * (c[2] + x * (c[3] + x * (c[4] + x * c[5])))))  # type: ignore[no-any-return]
-
-
-@borrowing
-@inline
-def plus(a: float, b: float, summing: bool) -> float:
-    return log_add(a, b) if summing else max(a, b)
 
 
 @borrowing
@@ -249,8 +221,8 @@ def _extend(
 
 
 @borrowing
-@kernel
-def fill_column(
+@inline
+def _fill_column(
     cells: Cells,
     states: States,
     rules: Index,
@@ -261,7 +233,6 @@ def fill_column(
     end: int,
     mode: int,
 ) -> None:
-    """The caller leaves room for a row of `end` values for every state."""
     leaf, free = leaves.first[end], cells.used[VALUES_USED]
     for start in range(end - 1, -1, -1):
         while leaf < leaves.first[end + 1] and leaves.start[leaf] == start:
@@ -278,3 +249,29 @@ def fill_column(
             cells.values[np.uint64(free)] = cells.values[np.uint64(i)]
             free += 1
     cells.used[VALUES_USED] = free
+
+
+@borrowing
+@kernel
+def fill_columns(
+    cells: Cells,
+    states: States,
+    rules: Index,
+    steps: Steps,
+    leaves: Leaves,
+    mask: Mask,
+    scratch: Scratch,
+    first: int,
+    mode: int,
+) -> int:
+    """Fill some columns, while there is room for a whole row for every state. Returns the next one."""
+    count, used, last = len(states.symbol), cells.used, min(first + COLUMNS_A_CALL, len(cells.row_of))
+    enough = used[VALUES_USED] + _VALUES_A_CALL
+    for end in range(first, last):
+        is_full = used[VALUES_USED] + count * end > len(cells.values) or used[ROWS_USED] + count > len(
+            cells.rows
+        )
+        if is_full or used[VALUES_USED] > enough:
+            return end
+        _fill_column(cells, states, rules, steps, leaves, mask, scratch, end, mode)
+    return last

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from likeliest._arrays import Array, Floats, Integers
-from likeliest._jit import borrowing, kernel
-from likeliest.grammar.inside import BASE, HIGH, LOW, NEVER, STATE, Cells, place_of, plus
+from likeliest._jit import borrowing, inline, kernel
+from likeliest.grammar.inside import BASE, HIGH, LOW, NEVER, STATE, Cells, place_of
+from likeliest.grammar.logs import plus
 from likeliest.grammar.tables import Index, States, Steps
 
 NO_SPLIT = -1
@@ -83,8 +84,8 @@ def _reach_down_chains(
 
 
 @borrowing
-@kernel
-def descend_column(
+@inline
+def _descend_column(
     cells: Cells,
     states: States,
     rules: Index,
@@ -92,15 +93,16 @@ def descend_column(
     work: Descent,
     edges: Edges,
     visited: Visited,
+    total: int,
     end: int,
     floor: float,
     summing: bool,
 ) -> int:
-    """Pass on the outside scores of the symbols whose mass reaches `floor`. Returns how many were visited.
+    """Pass on the outside scores of the symbols whose mass reaches `floor`. Returns the new `total` visited.
 
     A tree that weighs `floor` or more loses nothing, since each of its nodes has at least that mass.
     """
-    values, rows, outside, mass, total = cells.values, cells.rows, work.outside, work.mass, 0
+    values, rows, outside, mass = cells.values, cells.rows, work.outside, work.mass
     for start in range(end):
         if not work.reached[end, start]:
             continue
@@ -131,3 +133,25 @@ def descend_column(
                 visited.symbol[total], visited.mass[total], mass[symbol] = symbol, mass[symbol], NEVER
                 total += 1
     return total
+
+
+@borrowing
+@kernel
+def descend_columns(
+    cells: Cells,
+    states: States,
+    rules: Index,
+    steps: Steps,
+    work: Descent,
+    edges: Edges,
+    visited: Visited,
+    end: int,
+    floor: float,
+    summing: bool,
+) -> tuple[int, int]:
+    """From column `end` back, while `visited` has room. Returns the next column and the number visited."""
+    total = 0
+    while end > 0 and total + len(work.mass) * end <= len(visited.mass):
+        total = _descend_column(cells, states, rules, steps, work, edges, visited, total, end, floor, summing)
+        end -= 1
+    return end, total

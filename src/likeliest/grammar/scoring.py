@@ -8,7 +8,8 @@ import numpy as np
 from likeliest._arrays import Floats, Integers, offsets_from
 from likeliest._jit import kernel
 from likeliest.grammar.automaton import LEXICAL, UNARY, Automaton, Transitions
-from likeliest.grammar.inside import NEVER, log_add
+from likeliest.grammar.inside import NEVER
+from likeliest.grammar.logs import log_add
 from likeliest.grammar.words import Readings
 from likeliest.trees import Tree
 

@@ -15,7 +15,8 @@ from likeliest._jit import borrowing, kernel
 from likeliest.grammar import limits
 from likeliest.grammar.budget import Budget, Exhausted
 from likeliest.grammar.chart import Chart
-from likeliest.grammar.inside import BASE, HIGH, LOW, NEVER, STATE, log_add
+from likeliest.grammar.inside import BASE, HIGH, LOW, NEVER, STATE
+from likeliest.grammar.logs import log_add
 from likeliest.grammar.tables import run_starts
 
 # Node 0 stands for a missing child, and has the bound log 1.

@@ -10,7 +10,7 @@ import numpy as np
 
 from likeliest._arrays import Array, Floats, aligned_zeros
 from likeliest._jit import inline, kernel
-from likeliest._lanes import fill, gather, load, max_lanes, store, sum_lanes, where
+from likeliest._lanes import any_lane, fill, gather, load, max_lanes, store, sum_lanes, where
 from likeliest._lanes_math import exp, log
 from likeliest.hmm.layout import Arcs, Chain, Scores, block_count, block_in, slots
 from likeliest.hmm.steps import Steps
@@ -19,6 +19,10 @@ from likeliest.hmm.windows import over_sequences, windows
 
 # One more mode than `sweep` has: run backward, and keep what arrives at each state, before its score.
 ARRIVALS = SMOOTH + 1
+
+# A term this far under the greatest cannot change a sum. States that are far apart are what brings a sequence
+# here, so passing over such terms saves most of the exponentials.
+_NEGLIGIBLE = -50.0
 
 
 class LogPass(NamedTuple):
@@ -83,7 +87,8 @@ def _advance(
 def _add(peak: Any, total: Any, term: Any, width: tuple[int, ...]) -> Any:
     """A sum is kept as the log of its greatest term, and its size in units of that term."""
     rises, one = term > peak, fill(1.0, width)
-    ratio = exp(where(rises, peak - term, term - peak))
+    gap = where(rises, peak - term, term - peak)
+    ratio = exp(gap) if any_lane(gap > fill(_NEGLIGIBLE, width)) else fill(0.0, width)
     return where(rises, term, peak), where(rises, total * ratio + one, total + ratio)
 
 
@@ -97,7 +102,7 @@ def _arrival(arcs: Arcs, values: Floats, old: int, block: int, width: tuple[int,
     peak, total = _term(arcs, values, old, arcs.starts[block], width), fill(1.0, width)
     for row in range(arcs.starts[block] + 1, arcs.starts[block + 1]):
         peak, total = _add(peak, total, _term(arcs, values, old, row, width), width)
-    return peak + log(total)
+    return peak + log(total) if any_lane(total > fill(1.0, width)) else peak
 
 
 @inline

@@ -68,3 +68,19 @@ def test_labelled_numbers_train_and_score(run, tmp_path):
     run("hmm", "train", "--emissions", "poisson", "-o", tmp_path / "m", input="1/low 3/low 9/high\n")
     assert HMM.load(tmp_path / "m").emissions.rates.tolist() == [[approx(2)], [approx(9)]]
     assert float(run("hmm", "score", tmp_path / "m", input="0/low\n").stdout) == approx(-2)
+
+
+def test_a_model_fitted_to_a_table_also_reads_lines_and_its_own_samples(run, pump):
+    (record,) = run("hmm", "decode", pump[0], "--json", input="1.1 1.0 3.5\n").records
+    assert record["states"] == [0, 0, 1]
+    samples = run("hmm", "sample", pump[0], "--length", 5, "--count", 2).stdout
+    assert len(run("hmm", "decode", pump[0], "--json", input=samples).records) == 2
+
+
+def test_fasta_records_are_sequences(run, tmp_path):
+    run("hmm", "train", "-o", tmp_path / "m", input="ACGT\nxxyy\n")
+    records = run("hmm", "decode", tmp_path / "m", "--json", input=">one\nAC\nGT\n>two\nA\n").records
+    assert [(record["id"], "".join(record["states"])) for record in records] == [
+        ("one", "xxyy"),
+        ("two", "x"),
+    ]

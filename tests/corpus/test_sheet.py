@@ -49,6 +49,8 @@ def test_a_table_reads_alike_however_it_is_saved(write, text):
         ("1.5 2\n-2 7\n0.5 1\n", [[1.5, 2], [-2, 7], [0.5, 1]]),
         ("a,b\n1.5,2\n,\n-2,7\n0.5,1\n", [[1.5, 2], [math.nan] * 2, [-2, 7], [0.5, 1]]),
         ("0,1\n1.5,2\n-2,7\n0.5,1\n", [[1.5, 2], [-2, 7], [0.5, 1]]),
+        ("x y\n150 100.5\n250 200.5\n105 150.1\n", [[150, 100.5], [250, 200.5], [105, 150.1]]),
+        ("date,2023\n1/1,1.5\n1/2,0.5\n1/3,7\n", [[1.5], [0.5], [7]]),
         ("1.5 -2 NA\n0.5 1\n", [1.5, -2, math.nan, 0.5, 1]),
     ],
 )
@@ -62,6 +64,9 @@ def test_plain_numbers_are_recognised(write, text, expected):
         ("a b a\nb b\n", ["a", "b", "a", "b", "b"], [3, 2]),
         ("1 6 6\n6 1 1\n", ["1", "6", "6", "6", "1", "1"], [3, 3]),
         ("16" * 12 + "\n" + "61" * 12, "16" * 12 + "61" * 12, [24, 24]),
+        ("the dog runs .\na cat naps .\n", ["the", "dog", "runs", ".", "a", "cat", "naps", "."], [4, 4]),
+        (">one\nAC\nGT\n>two x\nGG\n", "ACGTGG", [4, 2]),
+        ("year,sky\n2020,sun\n2020,rain\n2020,sun\n2021,sun\n", ["sun", "rain", "sun", "sun"], [4]),
         ("1661\nFWWF\n", "1661", [4]),
         ("a/X b/? c/X\n", ["a", "b", "c"], [3]),
     ],
@@ -102,9 +107,21 @@ def test_one_column_of_decimal_commas_needs_the_option(write):
         (CLEAN.replace("0.25", "0,25"), "line 4: the other rows have 3 cells, and this one has 4"),
         (CLEAN.replace("Wed,0.25,3", 'Wed,0.25,"3'), "line 4: this row cannot be read"),
         ('a,b\n"1,234",7\n"5,678",1\n"2,000",5\n', "name the decimal mark"),
+        ("0,5\n1,25\n-0,75\n", "two columns, or one with decimal commas"),
+        ("gain\n#DIV/0!\n1.5\n2.5\n0.5\n", "line 2: '#DIV/0!' in column 'gain' is not a number"),
+        ("day;n\nMon;1.234\nTue;2.345\nWed;987\n", "name the decimal mark"),
+        ("ticker,x\n" + "A,1.5\nB,0.2\nA,2\nB,0.1\n" * 5, "'ticker' may name sequences"),
+        ("rig,x\n" + "7,1.5\n9,0.2\n7,2\n9,0.1\n" * 5, "'rig' may name sequences"),
         ("\n\n", "there are no rows"),
     ],
 )
 def test_bad_tables_are_named(write, text, message):
     with pytest.raises(InputError, match=r"t\.csv.*" + re.escape(message)):
         read(write(text, "t.csv"))
+
+
+def test_lines_that_could_be_labels_are_not_dropped(write):
+    with pytest.raises(InputError, match="give --format lines, columns or paired"):
+        read(write("a b a b\nc d c c\na a b b\nc c d d\n"))
+    found = read(write("1 2 3 3 9\n2 2 8 3 9\n" * 4), numeric=True, features=1)
+    assert found.lengths.tolist() == [5] * 8

@@ -84,6 +84,10 @@ def test_one_seed_gives_one_model_on_any_threads(monkeypatch):
     assert models[0] == models[1]
 
 
+def test_a_column_of_lists_is_one_sequence():
+    assert HMM.fit([[0], [1]] * 25, 2).model.transitions == approx(1 - np.eye(2))
+
+
 def test_the_cap_is_not_convergence():
     fit = HMM.fit(sampled(TWO)[0], initial=sticky(Gaussian([1, 2], [5, 5]), 2), iterations=2)
     assert (fit.converged, fit.iterations, len(fit.log_likelihoods)) == (False, 2, 3)
@@ -233,6 +237,14 @@ def test_each_family_comes_back_whole(tmp_path, emissions, name):
         (lambda: HMM.fit([1.5, 2], 0), "states is 0"),
         (lambda: HMM.fit(list(range(100)), 2), "symbols, counts or measurements"),
         (lambda: HMM.fit([[0.5, 1.5]] * 50, 2), "one sequence with 2 features"),
+        (lambda: HMM.fit(list(np.zeros((50, 2))), 2), "one sequence with 2 features"),
+        (lambda: HMM.fit(["12366612", "66612312"], 2), "got strings"),
+        (lambda: HMM.fit({"a": [1.5]}, 2), "a mapping"),
+        (lambda: HMM.fit([1.5, 2], 2, n_iter=5), "no option 'n_iter'"),
+        (lambda: HMM.fit(pl.LazyFrame({"x": [1.5]}), 2), "collect it"),
+        (lambda: HMM.fit([1.5, 2], 2, forbidden=[(0, 1), (1,)]), "not a list of pairs"),
+        (lambda: HMM.train(pd.DataFrame({"x": [1.5]})), "not a labelled corpus"),
+        (lambda: TWO.sample(3, seed=-1), "seed is -1"),
         (lambda: HMM.fit([1.5, 2], 2, frozen=["start"]), "give an initial model"),
         (lambda: HMM.fit([1.5, 2], 3, initial=TWO), "another kind of model"),
         (lambda: HMM.fit([1.5, 2, 3], 2, labels=[0, 1]), "3 observations and 2 labels"),

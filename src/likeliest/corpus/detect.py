@@ -1,5 +1,6 @@
 """Recognises the format of labelled text from its first lines, and says so when they leave doubt."""
 
+import csv
 from collections import Counter
 from itertools import chain
 
@@ -26,12 +27,23 @@ def detect_format(lines: list[str]) -> str:
     if 2 * sum(map(is_slashed, chain(*rows))) > sum(map(len, rows)):
         return "slash"
     if all(_is_delimited(row) for row in rows):
-        raise InputError("this looks like comma- or semicolon-separated text", "save it with tabs instead")
+        cure = "save just the words and their labels, or use `likeliest hmm fit --label-column`"
+        raise InputError("this is comma- or semicolon-separated text, but not of two columns", cure)
     if one_token_a_line(lines):
         return "paired"
     if all(is_slashed(row[0]) for row in rows):
         raise InputError("only some of these words have a /TAG", _FORMS)
     return _columns_or_pairs(blocks, rows, tabbed=any("\t" in line.strip() for line in lines))
+
+
+def delimiter_of_pairs(lines: list[str]) -> str | None:
+    """The delimiter, if this is a spreadsheet's export of a column of words and one of labels."""
+    filled = [line for line in lines if line.strip()]
+    for delimiter in ",;":
+        rows = csv.reader((line[:1000] for line in filled), delimiter=delimiter)
+        if all(len(row) == 2 and len(row[1].split()) <= 1 and not is_slashed(row[1]) for row in rows):
+            return delimiter if not any("\t" in line for line in filled) else None
+    return None
 
 
 def one_token_a_line(lines: list[str]) -> bool:

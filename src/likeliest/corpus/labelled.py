@@ -1,5 +1,6 @@
 """Labelled sequences from files of any format, or from a program's own lists."""
 
+import csv
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
@@ -8,7 +9,7 @@ from typing import Any, TypeAlias
 from likeliest._files import PathLike, files_in, plain_suffix
 from likeliest.corpus.columns import read_columns
 from likeliest.corpus.conllu import read_conllu
-from likeliest.corpus.detect import detect_format, one_token_a_line
+from likeliest.corpus.detect import delimiter_of_pairs, detect_format, one_token_a_line
 from likeliest.corpus.lines import read_paired, read_slashed
 from likeliest.corpus.sequence import Labelled, NumberedLine
 from likeliest.corpus.text import WHITE_SPACE, read_lines
@@ -54,6 +55,9 @@ def labelled_in(
     if not head:
         return []
     sample, whole = [line for _, line in head], chain(head, lines)
+    if format in (None, "columns") and (delimiter := delimiter_of_pairs(sample)):
+        cells = ((number, next(csv.reader([line], delimiter=delimiter), [])) for number, line in whole)
+        format, whole = "columns", chain((number, "\t".join(row)) for number, row in cells)
     format = format or ("conllu" if plain_suffix(path) == ".conllu" else detect_format(sample))
     if isinstance(column, Mapping):
         column = column.get(format)
@@ -88,6 +92,9 @@ def as_labelled(corpus: Corpus, **reading: Any) -> Iterator[Labelled]:
     """
     empty = True
     items: Iterable[Any] = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
+    if not isinstance(items, Iterable) or isinstance(items, Mapping) or hasattr(type(items), "columns"):
+        cure = "give a path, or lists of (observation, label); HMM.fit takes a frame with label_column"
+        raise InputError(f"a {type(corpus).__name__} is not a labelled corpus", cure)
     paths = []
     for index, item in enumerate(items):
         if isinstance(item, str | os.PathLike):

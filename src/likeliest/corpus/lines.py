@@ -1,7 +1,7 @@
 """Formats with a whole sequence on a line: `word/TAG` tokens, and pairs of lines."""
 
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from likeliest.corpus.sequence import Labelled, NumberedLine
 from likeliest.corpus.text import WHITE_SPACE, split_tokens
@@ -45,6 +45,22 @@ def _labels_the_mark(observations: str, labels: str) -> bool:
     residues = observations.strip(WHITE_SPACE)[1:]
     is_protein = residues.isalpha() and residues.isupper()
     return not is_protein and len(split_characters(observations)) == len(split_characters(labels))
+
+
+def is_fasta(first_line: str) -> bool:
+    return first_line.startswith(">") and first_line[1:].strip(WHITE_SPACE + ">") != ""
+
+
+def read_fasta(lines: Iterable[NumberedLine]) -> Iterator[tuple[int, str, str]]:
+    """The line, name and residues of each record."""
+    start, name, parts = 0, "", [""]
+    for number, line in chain(lines, [(0, ">")]):
+        if not line.startswith(">"):
+            parts.append(line)
+            continue
+        if start:
+            yield start, name, split_characters("".join(parts))
+        start, name, parts = number, (split_tokens(line[1:]) or [""])[0], []
 
 
 def split_characters(line: str) -> str:

@@ -10,14 +10,13 @@ from likeliest._files import plain_suffix
 from likeliest._kinds import kind_of
 from likeliest.corpus import FORMATS, Labelled, read_lines, split_tokens
 from likeliest.corpus.labelled import labelled_in
-from likeliest.corpus.lines import DATA_MARK
+from likeliest.corpus.lines import DATA_MARK, is_fasta, is_slashed, read_fasta
 from likeliest.corpus.numbers import MISSING, is_number, numbers_in
 from likeliest.corpus.sheet import Sheet
 from likeliest.errors import InputError, quoted
-from likeliest.hmm.frames import Choice, Gathered, gather
+from likeliest.hmm.frames import Choice, Gathered, gather, known_labels
 from likeliest.hmm.observations import joined
 
-_UNKNOWN_LABELS = ("?", "_")
 _SAMPLE_LINES = 200
 
 
@@ -33,48 +32,54 @@ class Reading(NamedTuple):
 def read_file(
     path: str, choice: Choice, reading: Reading, labelled: bool = False
 ) -> tuple[Gathered, list[int]]:
-    """One file's sequences, and the line of each step if it is a table, or else of each sequence."""
+    """One file's sequences, and the line of each step if it is a table, or else of each sequence.
+
+    If `labelled`, a labelled corpus keeps its labels.
+    """
+    if reading.format not in (None, "table", "lines", *FORMATS):
+        raise InputError(
+            f"there is no format {quoted(reading.format)}", f"choose table, lines, {', '.join(FORMATS)}"
+        )
     lines = [line for _, line in read_lines(path, reading.encoding)]
     try:
-        sample = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
-        if kind := kind_of("\n".join(line[:1000] for line in sample).encode()):
-            raise InputError(
-                f"this is {kind}, not observations", "give a CSV file, or a sequence on each line"
-            )
-        if reading.format not in (None, "table", "lines", *FORMATS):
-            raise InputError(
-                f"there is no format {quoted(reading.format)}", f"choose table, lines, {', '.join(FORMATS)}"
-            )
-        if reading.format == "table" or (not reading.format and _is_table(path, sample, choice)):
-            sheet = Sheet(lines, path, reading.decimal)
-            found = gather(sheet, choice)
-            return found, np.array(sheet.lines)[found.order].tolist()
-        if corpus := _labelled(lines, path, reading):
-            labels = [None if label in _UNKNOWN_LABELS else label for one in corpus for label in one.labels]
-            found = _from_tokens([one.observations for one in corpus], choice.numeric, corpus[0].characters)
-            return found._replace(labels=labels if labelled else None), [one.line or 0 for one in corpus]
-        rows = {number: tokens for number, line in enumerate(lines, 1) if (tokens := split_tokens(line))}
-        unbroken = all(len(tokens) == 1 for tokens in rows.values()) and not choice.numeric
-        if reading.characters or (unbroken and max(map(len, sample), default=0) > 20):
-            return _from_tokens(
-                ["".join(row).removeprefix(DATA_MARK) for row in rows.values()], False, True
-            ), list(rows)
-        if unbroken and len(rows) > 1 and not reading.format:
-            raise InputError(
-                "each line holds one token", "give --characters, or --format table if each is one step"
-            )
-        return _from_tokens(list(rows.values()), choice.numeric, False), list(rows)
+        return _read(path, lines, choice, reading, labelled)
     except InputError as error:
         raise error.at(path) from None
 
 
+def _read(
+    path: str, lines: list[str], choice: Choice, reading: Reading, labelled: bool
+) -> tuple[Gathered, list[int]]:
+    sample = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
+    if kind := kind_of("\n".join(line[:1000] for line in sample).encode()):
+        raise InputError(f"this is {kind}, not observations", "give a CSV file, or a sequence on each line")
+    if not reading.format and sample and is_fasta(sample[0]):
+        starts, names, residues = zip(*read_fasta(enumerate(lines, 1)), strict=True)
+        return _from_tokens(list(residues), False, True)._replace(names=names), list(starts)
+    if reading.format == "table" or (not reading.format and _is_table(path, sample, choice)):
+        sheet = Sheet(lines, path, reading.decimal)
+        found = gather(sheet, choice)
+        return found, np.array(sheet.lines)[found.order].tolist()
+    if corpus := _labelled(lines, path, reading, labelled):
+        labels = known_labels(chain.from_iterable(one.labels for one in corpus))
+        found = _from_tokens([one.observations for one in corpus], choice.numeric, corpus[0].characters)
+        return found._replace(labels=labels if labelled else None), [one.line or 0 for one in corpus]
+    rows = {number: tokens for number, line in enumerate(lines, 1) if (tokens := split_tokens(line))}
+    unbroken = all(len(tokens) == 1 for tokens in rows.values()) and not choice.numeric
+    if reading.characters or (unbroken and max(map(len, sample), default=0) > 20):
+        texts = ["".join(row).removeprefix(DATA_MARK) for row in rows.values()]
+        return _from_tokens(texts, False, True), list(rows)
+    if unbroken and len(rows) > 1 and not reading.format:
+        raise InputError(
+            "each line holds one token", "give --characters, or --format table if each is one step"
+        )
+    return _from_tokens(list(rows.values()), choice.numeric, False), list(rows)
+
+
 def _is_table(path: str, sample: list[str], choice: Choice) -> bool:
-    if (
-        plain_suffix(path) in (".csv", ".tsv")
-        or choice.columns
-        or choice.sequence_column
-        or choice.label_column
-    ):
+    names = [str(name) for name in choice.columns or []]
+    heads = ({cell.strip('" ') for cell in re.split(r"[,;|\t]", line) + line.split()} for line in sample[:10])
+    if plain_suffix(path) in (".csv", ".tsv") or (names and any(head.issuperset(names) for head in heads)):
         return True
     body = sample[len(sample) // 2 :]
     if 2 * sum(bool(re.search(r"[^ ][,;][^ ]|[0-9][,;]", line)) for line in body) > len(body):
@@ -82,10 +87,10 @@ def _is_table(path: str, sample: list[str], choice: Choice) -> bool:
     rows = [split_tokens(line) for line in body]
     if len({len(row) for row in rows}) != 1 or not all(_is_reading(cell) for cell in chain(*rows)):
         return False
-    is_whole = all(cell.isdecimal() for cell in chain(*rows))
-    return len(sample) > len(rows[0]) and (
-        len(rows[0]) == 1 or not is_whole or not _is_reading(split_tokens(sample[0])[0])
-    )
+    width, has_header = len(rows[0]), not any(map(_is_reading, split_tokens(sample[0])))
+    if has_header or choice.features:
+        return has_header or width == choice.features
+    return len(sample) > width and (width == 1 or not all(cell.isdecimal() for cell in chain(*rows)))
 
 
 def _is_reading(cell: str) -> bool:
@@ -95,20 +100,35 @@ def _is_reading(cell: str) -> bool:
     ) in MISSING
 
 
-def _labelled(lines: list[str], path: str, reading: Reading) -> list[Labelled]:
-    """The file as a labelled corpus, if it is one: that is, it reads as one, and its labels are not words."""
+def _labelled(lines: list[str], path: str, reading: Reading, wanted: bool) -> list[Labelled]:
+    """The file as a labelled corpus, if it is one: that is, it reads as one, and its labels look the part."""
     if reading.format == "lines":
         return []
     try:
         corpus = list(labelled_in(path, enumerate(lines, 1), reading.format, None, reading.characters))
     except InputError as error:
-        if reading.format or (error.line or 0) > 2 * _SAMPLE_LINES:
+        if reading.format or wanted or (error.line or 0) > 2 * _SAMPLE_LINES:
             raise
         return []
     words = set(chain.from_iterable(one.observations for one in corpus[:_SAMPLE_LINES]))
     labels = list(chain.from_iterable(one.labels for one in corpus[:_SAMPLE_LINES]))
-    apart = 2 * sum(label in words for label in labels) < len(labels) and len(set(labels)) <= len(words)
-    return corpus if reading.format or apart else []
+    if (
+        reading.format
+        or wanted
+        or not corpus
+        or corpus[0].column
+        or is_slashed(split_tokens(lines[(corpus[0].line or 1) - 1])[0])
+    ):
+        return corpus
+    lettered = sum(any(map(str.isalpha, label)) and label not in words for label in labels)
+    if 2 * lettered <= len(labels) or len(set(labels)) > len(words):
+        return []
+    if corpus[0].characters or (
+        2 * sum(label[0].isupper() for label in labels) > len(labels) and not "".join(words).isupper()
+    ):
+        return corpus
+    cause = "this could be a sequence on each line, or observations with their labels"
+    raise InputError(cause, "give --format lines, columns or paired")
 
 
 def _from_tokens(rows: list[Any], numeric: bool | None, characters: bool) -> Gathered:

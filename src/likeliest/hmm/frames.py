@@ -1,7 +1,8 @@
 """Observations in named columns: pandas and Polars frames, and CSV files."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from numbers import Number
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,9 +12,10 @@ from likeliest.errors import InputError, quoted
 from likeliest.vocabulary import Vocabulary, as_sequence
 
 _MOST_ASSUMED_SYMBOLS = 64
-_LIKE_AN_ID = re.compile(
-    r"(.*[ _])?(id|seq|sequence|subject|session|trial|series|group|state|label)", re.IGNORECASE
-)
+_SAMPLE = 1000
+_LIKE_AN_ID = re.compile(r".*(id|seq|sequence|subject|patient|session|trial|series|group|state|label)", re.I)
+_LIKE_A_TIME = re.compile(r"(.*[ _])?(t|time|timestamp|date|year|month|week|day|hour|step|index)", re.I)
+_DATE_OR_TIME = re.compile(r".{0,10}?[0-9]+[-/:. ][0-9A-Za-z]+[-/:., ]+[0-9]|[0-9]+[-/:][0-9]+$")
 
 
 class Columns(Protocol):
@@ -59,11 +61,16 @@ class Frame:
     """What pandas and Polars have in common, so that neither need be imported."""
 
     def __init__(self, frame: Any) -> None:
+        if hasattr(type(frame), "collect"):
+            raise InputError("this frame is lazy", "collect it first")
         self._series = [frame[name] for name in frame.columns]
         self.names = [str(name) for name in frame.columns]
 
     def is_numeric(self, index: int) -> bool:
-        return self._series[index].to_numpy().dtype.kind in "iuf"
+        array = self._series[index].to_numpy()
+        if array.dtype != object:
+            return array.dtype.kind in "iuf"
+        return all(isinstance(value, Number) or is_missing(value) for value in array[:_SAMPLE])
 
     def numbers(self, index: int) -> Floats:
         return as_numbers(self._series[index].to_numpy())
@@ -85,6 +92,7 @@ class Choice(NamedTuple):
     label_column: str | int | None = None
     numeric: bool | None = None
     usual_sequence_column: str | None = None  # A model's own, which new data need not have.
+    features: int | None = None
 
 
 class Gathered(NamedTuple):
@@ -102,8 +110,9 @@ class Gathered(NamedTuple):
 
 def gather(source: Columns, choice: Choice) -> Gathered:
     """Rows with one name in the sequence column are one sequence, in their order, wherever they stand."""
-    if choice.sequence_column is None and choice.usual_sequence_column in source.names:
-        choice = choice._replace(sequence_column=choice.usual_sequence_column)
+    if choice.sequence_column is None and choice.features:  # `sequence` is how samples are written.
+        usual = (name for name in (choice.usual_sequence_column, "sequence") if name in source.names)
+        choice = choice._replace(sequence_column=next(usual, None))
     grouping, labelling = (None if name is None else _find(source, name) for name in choice[1:3])
     if choice.columns is None:
         chosen = _features(source, {grouping, labelling}, choice.numeric)
@@ -122,12 +131,16 @@ def gather(source: Columns, choice: Choice) -> Gathered:
             raise InputError(cause, "name the sequence in every row")
         ids = groups.encode(cells)
         names, order, lengths = groups.names, np.argsort(ids, kind="stable"), np.bincount(ids)
-    labels = None if labelling is None else _taken(source.values(labelling), order)
+    labels = None if labelling is None else known_labels(_taken(source.values(labelling), order))
     columns, sequence_column = (
         tuple(source.names[i] for i in chosen),
         None if grouping is None else source.names[grouping],
     )
     return Gathered(_taken(values, order), lengths, labels, columns, sequence_column, names, order)
+
+
+def known_labels(labels: Iterable[Any]) -> list[Any]:
+    return [None if label in ("?", "_") else label for label in labels]
 
 
 def _taken(values: Any, order: Integers) -> Any:
@@ -151,38 +164,50 @@ def _find(source: Columns, name: str | int) -> int:
 
 
 def _features(source: Columns, taken: set[int | None], numeric: bool | None) -> list[int]:
-    """With no choice made: the one column that there is, or those of numbers that are not a clock."""
+    """With no choice made, clocks are left out, and what remains must plainly be the observations."""
     free = [index for index in range(len(source.names)) if index not in taken]
-    if len(free) == 1:
-        return free
+    chosen = [index for index in free if len(free) == 1 or not _is_clock(source, index)]
+    doubtful = [index for index in chosen if numeric is False or not _is_measurement(source, index)]
+    if chosen and (len(chosen) == 1 or not doubtful):
+        return chosen
+    cause = f"it is not clear which of {', '.join(map(quoted, source.names[:20]))} to read"
+    if len(doubtful) == 1:
+        cause += f", since {quoted(source.names[doubtful[0]])} may name sequences, states or times"
     cure = "choose with --columns, --sequence-column and --label-column (in Python, columns= and so on)"
-    for index in free:
-        if _LIKE_AN_ID.fullmatch(source.names[index]) and 1 < len(set(cells := source.values(index))) < len(
-            cells
-        ):
-            raise InputError(f"the column {quoted(source.names[index])} may name sequences or states", cure)
-    numbers = [index for index in free if source.is_numeric(index)]
-    chosen = [index for index in numbers if not _is_clock(source.numbers(index))]
-    if not chosen and not numeric:
-        chosen = [
-            index
-            for index in free
-            if index not in numbers and len(set(cells := source.values(index))) < len(cells)
-        ]
-    if not chosen or (len(chosen) > 1 and (numeric is False or chosen[0] not in numbers)):
-        raise InputError(
-            f"it is not clear which of {', '.join(map(quoted, source.names[:20]))} to read", cure
-        )
-    return chosen
+    raise InputError(cause, cure)
 
 
-def _is_clock(values: Floats) -> bool:
-    """Whether it counts rows or time: it moves one way, but for a few returns to its start."""
+def _is_clock(source: Columns, index: int) -> bool:
+    """Whether a column counts rows, tells the time, or names each row."""
+    if not source.is_numeric(index):
+        cells = [str(cell) for cell in source.values(index)[:_SAMPLE] if cell is not None]
+        return len(set(cells)) == len(cells) or all(map(_DATE_OR_TIME.match, cells))
+    values = source.numbers(index)
     steps = np.diff(values[~np.isnan(values)])
     if len(steps) < 2:
-        return len(values) > 2
+        return False
     is_even = np.mean(np.isclose(steps, np.median(steps), atol=0) & (steps != 0)) >= 0.75
-    return bool(is_even or (len(steps) >= 20 and ((steps > 0).all() or (steps < 0).all())))
+    return bool(is_even or (_LIKE_A_TIME.fullmatch(source.names[index]) and (steps >= 0).all()))
+
+
+def _is_measurement(source: Columns, index: int) -> bool:
+    """Numbers that do not run one way, nor are whole ones in runs, in a cycle, or under such a name."""
+    if not source.is_numeric(index):
+        return False
+    values, name = source.numbers(index), source.names[index]
+    values = values[~np.isnan(values)]
+    steps = np.diff(values)
+    if len(steps) >= 10 and steps.any() and ((steps >= 0).all() or (steps <= 0).all()):
+        return False
+    if (values != np.round(values)).any():
+        return True
+    if _LIKE_AN_ID.fullmatch(name) or _LIKE_A_TIME.fullmatch(name):
+        return False
+    period = len(np.unique(values))
+    return len(steps) < 10 or not (
+        np.mean(steps == 0) > 0.8
+        or (2 * period < len(values) and (values[period:] == values[:-period]).all())
+    )
 
 
 def _values(source: Columns, chosen: list[int], numeric: bool | None) -> Any:

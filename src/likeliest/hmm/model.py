@@ -331,6 +331,8 @@ class HMM:
     ) -> list[Outcome]:
         from likeliest.hmm.unobserved import sample_outcomes
 
+        if not isinstance(seed, np.random.Generator | None):
+            seed = checked_count(seed, "seed", most=2**128)
         return sample_outcomes(
             self._parameters, self._inference.markov, count, length, np.random.default_rng(seed)
         )

@@ -106,7 +106,10 @@ class Reader:
 
 
 def choice_of(parameters: Parameters) -> Choice:
-    return Choice(parameters.columns, None, None, parameters.numeric is not None, parameters.sequence_column)
+    numeric, usual = parameters.numeric, parameters.sequence_column
+    return Choice(
+        parameters.columns, None, None, numeric is not None, usual, numeric.shape[1] if numeric else 1
+    )
 
 
 def joined(batch: Sequence[Any]) -> Any:

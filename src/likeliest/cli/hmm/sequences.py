@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -78,10 +78,11 @@ def observation_batches(
     from likeliest._files import files_in, plain_suffix
 
     parameters = model.parameters
-    asked = reading.get("columns") or reading.get("sequence_column") or reading.get("format") == "table"
+    if reading.get("columns") or reading.get("sequence_column"):
+        reading["format"] = "table"
     for path in files_in(files):
         implied = not reading.get("format") and (parameters.columns or plain_suffix(path) in (".csv", ".tsv"))
-        if parameters.numeric or asked or implied:
+        if parameters.numeric or implied or reading.get("format") == "table":
             yield path, _whole_file(model, path, characters=characters, encoding=encoding, **reading)
         else:
             yield from ((path, batch) for batch in _lines(model, path, characters, encoding))
@@ -133,10 +134,25 @@ def splitter(model: "HMM", characters: bool) -> Callable[[str], Any]:
 
 def _lines(model: "HMM", path: str, characters: bool, encoding: str) -> Iterator[list[Item]]:
     from likeliest.corpus import read_blocks
+    from likeliest.corpus.lines import is_fasta, read_fasta
     from likeliest.corpus.text import WHITE_SPACE
 
-    split = splitter(model, characters)
-    for block in read_blocks(path, encoding, size=2**17):
+    split, blocks = splitter(model, characters), read_blocks(path, encoding, size=2**17)
+    for number, block in enumerate(blocks):
+        if (
+            not number
+            and is_fasta(block.text.lstrip(WHITE_SPACE).partition("\n")[0])
+            and ">" not in model.symbols
+        ):
+            whole = (
+                line for part in chain([block], blocks) for line in enumerate(part.lines(), part.first_line)
+            )
+            split, records = splitter(model, True), read_fasta(whole)
+            while batch := [(line, name, split(text)) for line, name, text in islice(records, 100)]:
+                yield [
+                    (Origin(line, {"id": name, "observations": value}), value) for line, name, value in batch
+                ]
+            return
         lines = enumerate(block.lines(), block.first_line)
         values = ((number, split(line)) for number, line in lines if line.strip(WHITE_SPACE))
         yield [(Origin(number, {"observations": value}), value) for number, value in values]

@@ -2,13 +2,26 @@
 
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from likeliest._arrays import Array, Floats, Integers, frozen
 from likeliest.errors import InputError
 from likeliest.hmm.emissions.family import Floor, Numeric, mixture_moments, per_state
+
+
+class _Gaps(NamedTuple):
+    """Steps with missing features. By pattern and state: the precision and log peak of what is left."""
+
+    steps: Integers
+    patterns: Integers
+    deviations: Floats
+    precisions: Floats
+    peaks: Floats
+
+    def whitened(self) -> Floats:
+        return np.asarray(np.einsum("tkde,tke->tkd", self.precisions[self.patterns], self.deviations))
 
 
 class Gaussian(Numeric):
@@ -66,12 +79,24 @@ class Gaussian(Numeric):
     def _whiteners(self) -> Floats:
         return np.linalg.inv(np.linalg.cholesky(self._spreads))
 
-    def _marginal(self, seen: Array) -> "Gaussian":
-        return (
-            self
-            if seen.all()
-            else Gaussian(self._means[:, seen], covariances=self._spreads[:, seen][:, :, seen])
-        )
+    def _gaps(self, rows: Floats) -> Iterator[_Gaps]:
+        """The steps that lack some features, a bounded number at a time."""
+        missing, features = np.isnan(rows), self.shape[1]
+        gapped = np.flatnonzero(missing.any(axis=1) if missing.any() else False)
+        size = max(2**20 // self._spreads.size, 1)
+        for first in range(0, len(gapped), size):
+            steps = gapped[first : first + size]
+            keys = np.packbits(missing[steps], axis=1)
+            _, examples, patterns = np.unique(
+                keys.view(f"V{keys.shape[1]}")[:, 0], return_index=True, return_inverse=True
+            )
+            seen = ~missing[steps[examples]][:, None]
+            both = seen[..., None] & seen[:, :, None]
+            # With the identity in place of the missing rows and columns, the others invert as if alone.
+            marginals = np.where(both, self._spreads, np.eye(features))
+            peaks = -(np.linalg.slogdet(marginals)[1] + seen.sum(axis=2) * np.log(2 * np.pi)) / 2
+            deviations = np.nan_to_num(rows[steps, None] - self._means)
+            yield _Gaps(steps, patterns, deviations, np.linalg.inv(marginals) * both, peaks)
 
     def log_table(self, rows: Floats) -> Floats:
         from likeliest.hmm.emissions.kernels import score_correlated, score_independent
@@ -79,13 +104,10 @@ class Gaussian(Numeric):
         if not self.is_full:
             return score_independent(rows, self._means, self._spreads)
         table = score_correlated(rows, self._means, self._whiteners)
-        for seen, steps in _gaps(rows):
-            table[steps, : self.shape[0]] = (
-                self._marginal(seen).log_table(frozen(rows[steps][:, seen]))[:, : self.shape[0]]
-                if seen.any()
-                else 0
-            )
-            table[steps, self.shape[0] :] = -np.inf
+        for gaps in self._gaps(rows):
+            distances = np.einsum("tkd,tkd->tk", gaps.deviations, gaps.whitened())
+            table[gaps.steps] = -np.inf
+            table[gaps.steps, : self.shape[0]] = gaps.peaks[gaps.patterns] - distances / 2
         return table
 
     def sample(self, states: Integers, random: np.random.Generator) -> Array:
@@ -107,19 +129,18 @@ class Gaussian(Numeric):
         if not self.is_full:
             return separate_moments(rows, self._means, posteriors)
         weights, firsts, seconds = joint_moments(rows, self._means, posteriors)
-        for seen, steps in _gaps(rows):
-            if not seen.any():
-                continue
+        for gaps in self._gaps(rows):
             # Each missing feature is replaced by its regression on the others, with the variance left over.
-            weight, first, second = joint_moments(
-                frozen(rows[steps][:, seen]), self._means[:, seen], posteriors[steps]
+            shares = posteriors[gaps.steps, : self.shape[0]] * ~np.isnan(rows[gaps.steps]).all(
+                axis=1, keepdims=True
             )
-            known = self._spreads[:, seen]
-            regression = np.linalg.solve(known[:, :, seen], known).mT
-            weights += weight
-            firsts += (regression @ first[:, :, None])[:, :, 0]
-            seconds += regression @ second @ regression.mT + weight[:, :, None] * (
-                self._spreads - regression @ known
+            filled = np.einsum("kde,tke->tkd", self._spreads, gaps.whitened())
+            explained = np.einsum("tk,tkde->kde", shares, gaps.precisions[gaps.patterns])
+            weights += shares.sum(axis=0)[:, None]
+            firsts += np.einsum("tk,tkd->kd", shares, filled)
+            seconds += np.einsum("tkd,tke->kde", filled * shares[:, :, None], filled)
+            seconds += (
+                shares.sum(axis=0)[:, None, None] * self._spreads - self._spreads @ explained @ self._spreads
             )
         return weights, firsts, seconds
 
@@ -169,15 +190,3 @@ def _floored(covariances: Floats, floor: Floor) -> Floats:
     raised = covariances + (vectors * np.maximum(floor.share - values, 0)[:, None]) @ vectors.mT * units
     symmetric: Floats = (raised + raised.mT) / 2
     return symmetric
-
-
-def _gaps(rows: Floats) -> Iterator[tuple[Array, Integers]]:
-    """For each pattern of missing features: which are seen, and at which steps."""
-    missing = np.isnan(rows)
-    if missing.any():
-        steps = np.flatnonzero(missing.any(axis=1))
-        packed = np.packbits(missing[steps], axis=1)
-        order = np.lexsort(packed.T)
-        changes = np.flatnonzero(np.diff(packed[order], axis=0).any(axis=1)) + 1
-        for group in np.split(steps[order], changes):
-            yield ~missing[group[0]], group

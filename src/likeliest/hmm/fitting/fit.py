@@ -105,6 +105,10 @@ def fit(
     choice = usual._replace(
         columns=columns or usual.columns, sequence_column=sequence_column, label_column=label_column
     )
+    for name in reading.keys() - set(Reading._fields):
+        raise InputError(f"fit has no option {quoted(name)}", "see docs/fitting.md, or docs/from-hmmlearn.md")
+    if columns or sequence_column or label_column:
+        reading["format"] = reading.get("format") or "table"
     reading.setdefault("characters", bool(given and given.characters))
     found = sequences_from(sequences, lengths, labels, choice, Reading(**reading))
     template = _for_data(given, found) if given else template_for(shape, found)

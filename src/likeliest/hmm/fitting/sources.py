@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -18,6 +18,8 @@ from likeliest.vocabulary import as_sequence
 
 def sequences_from(sequences: Any, lengths: Any, labels: Any, choice: Choice, reading: Reading) -> Gathered:
     """`labels` is shaped as the sequences are, or is True for those that a labelled file has."""
+    if isinstance(sequences, Mapping):
+        raise InputError("the sequences are a mapping", "give a list of them, or a data frame")
     if isinstance(sequences, str | os.PathLike) or is_frame(sequences):
         sequences = [sequences]
     elif not hasattr(sequences, "__array__"):
@@ -72,7 +74,8 @@ def _from_containers(sequences: Any, is_flat: bool, numeric: bool | None, charac
     if all(isinstance(item, str) for item in sequences) and sequences and not is_flat:
         if characters:
             return Gathered("".join(sequences), np.array(list(map(len, sequences))), characters=True)
-        if 2 * len(set(sequences)) > len(sequences) and max(map(len, sequences)) > 20:
+        longest, distinct = max(map(len, sequences)), len(set(sequences))
+        if (distinct == len(sequences) and longest > 3) or (2 * distinct > len(sequences) and longest > 20):
             raise InputError(
                 "expected lists of symbols, but got strings", "split them, or give characters=True"
             )
@@ -83,14 +86,16 @@ def _from_containers(sequences: Any, is_flat: bool, numeric: bool | None, charac
         for item in sequences
     ]
     lengths = np.array(list(map(len, batch)))
-    like_rows = 0 < 4 * lengths.max() <= min(len(batch), 32) and not np.ptp(lengths)
     if (
-        like_rows
-        and isinstance(batch[0], list | tuple)
-        and isinstance(batch[0][0], float | int if numeric else float)
-    ):
+        not np.ptp(lengths) and lengths[0] == 1
+    ):  # A column, as hmmlearn takes it: no transition is that short.
+        return Gathered(joined(batch), np.array([len(batch)]))
+    first = next(iter(batch[0]), None)
+    is_number = isinstance(first, float | np.floating) or (numeric and isinstance(first, int | np.integer))
+    widest = 3 if isinstance(batch[0], np.ndarray) else 10
+    if is_number and not np.ptp(lengths) and lengths[0] <= widest and len(batch) >= 2 * lengths[0]:
         cause = f"this could be {len(batch)} sequences, or one sequence with {lengths[0]} features"
-        raise InputError(cause, "give one array of steps by features, or a list of arrays")
+        raise InputError(cause, "give one array of steps by features, or a flat one with lengths")
     return Gathered(joined(batch), lengths)
 
 

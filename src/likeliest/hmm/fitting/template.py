@@ -34,8 +34,9 @@ class Shape(NamedTuple):
             return parameters
         arcs, end = parameters.probabilities.transitions, parameters.probabilities.end
         states = len(parameters.states)
-        if (mask := np.asarray(self.forbidden)).dtype == bool and mask.shape == (states, states):
-            kept = ~mask[arcs.rows, arcs.columns]
+        mask = np.asarray(self.forbidden, None if isinstance(self.forbidden, np.ndarray) else object)
+        if mask.shape == (states, states) and isinstance(mask.flat[0], bool | np.bool_):
+            kept = ~mask[arcs.rows, arcs.columns].astype(bool)
         else:
             pairs = [as_sequence(pair, "two states") for pair in as_sequence(self.forbidden, "pairs")]
             if any(len(pair) != 2 for pair in pairs):

@@ -8,9 +8,9 @@ import io
 import json
 import math
 import mmap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, Protocol
 
 import numpy as np
 import xxhash
@@ -47,23 +47,33 @@ class Stored(NamedTuple):
     arrays: dict[str, Array]
 
 
-def save(path: PathLike, format: Format, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+class Sliced(Protocol):
+    """An array, or a flat one that is kept elsewhere and read a slice at a time."""
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    def __len__(self) -> int: ...
+    def __getitem__(self, span: slice, /) -> Array: ...
+
+
+def save(path: PathLike, format: Format, settings: Mapping[str, Any], arrays: Mapping[str, Sliced]) -> None:
     """Write JSON settings and named arrays. The same content always gives the same bytes."""
     # Widest first, so that every array is aligned with no padding, which safetensors forbids.
-    names = sorted(arrays, key=lambda name: (-arrays[name].itemsize, name))
-    contents = [np.ascontiguousarray(arrays[name]) for name in names]
+    names = sorted(arrays, key=lambda name: (-arrays[name].dtype.itemsize, name))
+    contents = [np.ascontiguousarray(a) if isinstance(a := arrays[name], np.ndarray) else a for name in names]
     table, position = {}, 0
     for name, array in zip(names, contents, strict=True):
-        span = [position, position := position + array.nbytes]
-        table[name] = {"dtype": _DTYPE_NAMES[array.dtype], "shape": array.shape, "data_offsets": span}
+        shape = array.shape if isinstance(array, np.ndarray) else (len(array),)
+        span = [position, position := position + math.prod(shape) * array.dtype.itemsize]
+        table[name] = {"dtype": _DTYPE_NAMES[array.dtype], "shape": shape, "data_offsets": span}
     about = _json({"kind": format.kind, "version": format.version, "settings": settings})
     metadata = {"likeliest": about, "checksum": _checksum(about, table, contents)}
     header = json.dumps({"__metadata__": metadata, **table}, separators=(",", ":")).encode()
     header += b" " * (-(8 + len(header)) % _ALIGNMENT)
     with writing(path) as stream:
         stream.write(len(header).to_bytes(8, "little") + header)
-        for array in contents:
-            stream.write(_bytes_of(array).data)
+        for block in _blocks(contents):
+            stream.write(block)
 
 
 @contextmanager
@@ -121,19 +131,21 @@ def _view(content: bytes | mmap.mmap, start: int, entry: dict[str, Any]) -> Arra
     return frozen(np.frombuffer(content, dtype, math.prod(shape), first).reshape(shape))
 
 
-def _checksum(about: str, table: Mapping[str, Any], arrays: list[Array]) -> str:
+def _checksum(about: str, table: Mapping[str, Any], arrays: Sequence[Sliced]) -> str:
     """A hash of the header and of the hashes of fixed blocks, which can be taken in any order."""
-    blocks = [
-        data[first : first + _CHECKSUM_BLOCK].data
-        for data in map(_bytes_of, arrays)
-        for first in range(0, len(data), _CHECKSUM_BLOCK)
-    ]
-    digests = b"".join(parallel_map(xxhash.xxh3_64_digest, blocks))
+    # Threads would each hold blocks that had to be read.
+    mapped: Any = parallel_map if all(isinstance(array, np.ndarray) for array in arrays) else map
+    blocks = _blocks(arrays)
+    digests = b"".join(mapped(xxhash.xxh3_64_digest, list(blocks) if mapped is parallel_map else blocks))
     return xxhash.xxh3_64_hexdigest((about + _json(table)).encode() + digests)
 
 
-def _bytes_of(array: Array) -> Array:
-    return array.reshape(-1).view(np.uint8)
+def _blocks(arrays: Sequence[Sliced]) -> Iterator[memoryview]:
+    for array in arrays:
+        flat = array.reshape(-1) if isinstance(array, np.ndarray) else array
+        step = _CHECKSUM_BLOCK // array.dtype.itemsize
+        for first in range(0, len(flat), step):
+            yield flat[first : first + step].view(np.uint8).data
 
 
 def _json(value: object) -> str:

@@ -19,6 +19,9 @@ files_argument = click.argument("files", type=FILE, nargs=-1, callback=lambda _,
 output_option = click.option("-o", "--output", type=FILE, required=True, help="The file to write.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 encoding_option = click.option("--encoding", default="utf-8", help="The encoding of the text that is read.")
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Spread the work over the Dask cluster with this scheduler."
+)
 seed_option = click.option("--seed", type=click.IntRange(0), help="The same seed gives the same result.")
 
 

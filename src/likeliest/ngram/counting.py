@@ -1,8 +1,9 @@
 """Counts the n-grams of a text, and combines counts."""
 
 import heapq
+import math
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,9 @@ from likeliest.ngram.building import levels, union
 from likeliest.ngram.lexicon import BEGIN, BREAK, END, PADDING, UNKNOWN, Lexicon, intern
 from likeliest.ngram.text import Marks, stream_of
 from likeliest.ngram.trie import ROOT, Trie, index_type, joined, shortened
+
+_SPELLING_BYTES = 30
+"""The memory that each byte of a block's distinct words may come to take, if they are all new."""
 
 
 class Counted(NamedTuple):
@@ -49,17 +53,33 @@ class Corpus(NamedTuple):
 
 
 def read_corpus(blocks: Iterable[bytes], size: int | None = None) -> Corpus:
-    """From padded text of about `size` bytes. Each block is read on its own, and then their words are."""
-    tokens, word_lists = [], []
+    """From padded text of about `size` bytes."""
     with _progress.task("Reading", size) as advance:
-        for length, (ids, words) in parallel_map(lambda block: (len(block), intern(block)), blocks):
-            tokens.append(ids)
-            word_lists.append(words)
-            advance(length)
+        return read_some(iter(blocks), advance, math.inf, 0)[0]
+
+
+def read_some(
+    blocks: Iterator[bytes], advance: Callable[[float], None], room: float, token_bytes: int
+) -> tuple[Corpus, bool]:
+    """Read until the text would need more memory than `room`, and say whether all of it fitted.
+
+    Each block is read on its own, and then their words are.
+    """
+    tokens, word_lists = [], []
+
+    def wanted() -> Iterator[bytes]:
+        while room >= 0 and (block := next(blocks, None)) is not None:
+            yield block
+
+    for length, (ids, words) in parallel_map(lambda block: (len(block), intern(block)), wanted()):
+        tokens.append(ids)
+        word_lists.append(words)
+        room -= token_bytes * len(ids) + _SPELLING_BYTES * len(words)
+        advance(length)
     lines, words = intern(b"".join([*word_lists, PADDING]))
     ends = offsets_from([words.count(b"\n") for words in word_lists])[1:-1]
     places = np.split(lines[::2], ends) if tokens else []
-    return Corpus(words.decode().split("\n")[:-1], deque(map(Piece, tokens, places)))
+    return Corpus(words.decode().split("\n")[:-1], deque(map(Piece, tokens, places))), room >= 0
 
 
 def commonest(words: Sequence[str], counts: Integers, most: int | None, least_count: int) -> list[str]:
@@ -73,14 +93,23 @@ def count_corpus(corpus: Corpus, lexicon: Lexicon, ids: Integers, marks: Marks, 
     """Count with `ids[i]` for word i of the corpus, whose pieces are used up to free their memory."""
     pieces = (corpus.pieces.popleft() for _ in range(len(corpus.pieces)))
     streams = parallel_map(lambda piece: stream_of(piece.renumbered(ids), marks), pieces)
-    stream = joined([np.empty(0, np.int32), *streams], np.int32)
-    counts = [np.zeros(1, index_type(len(stream)))]
     with _progress.task("Counting", order) as advance:
-        for trie, groups in levels(stream, stream, len(lexicon), order):  # noqa: B007
-            counts.append(groups.sizes())
-            advance(1)
+        counted = count_stream(
+            joined([np.empty(0, np.int32), *streams], np.int32), len(lexicon), order, advance
+        )
+    return Counted(lexicon, *counted)
+
+
+def count_stream(
+    stream: Integers, words: int, order: int, advance: Callable[[float], None] = lambda _: None
+) -> tuple[Trie, Integers]:
+    """The n-grams of a stream, and the count of each."""
+    counts = [np.zeros(1, index_type(len(stream)))]
+    for trie, groups in levels(stream, stream, words, order):  # noqa: B007
+        counts.append(groups.sizes())
+        advance(1)
     del stream, groups
-    return Counted(lexicon, trie, frozen(joined(counts, counts[0].dtype)))
+    return trie, frozen(joined(counts, counts[0].dtype))
 
 
 def added(parts: Sequence[Counted], lexicon: Lexicon, new_ids: Sequence[Integers] | None = None) -> Counted:

@@ -41,7 +41,31 @@ class _Form(NamedTuple):
     words: int
 
 
-class _Order(NamedTuple):
+class Predicted(NamedTuple):
+    """What the estimator needs to know of a vocabulary."""
+
+    size: int
+    barred: tuple[int, ...]
+    """The words that are never predicted."""
+    end: int
+    unknown: int
+
+    @staticmethod
+    def of(lexicon: Lexicon, non_events: Iterable[str]) -> "Predicted":
+        barred = set(lexicon.ids([BEGIN, *non_events], BREAK).tolist()) - {BREAK}
+        return Predicted(len(lexicon), tuple(barred), lexicon.end, lexicon.unknown)
+
+    @property
+    def words(self) -> int:
+        return self.size - len(self.barred)
+
+    def events(self) -> Array:
+        events = np.ones(self.size, bool)
+        events[list(self.barred)] = False
+        return events
+
+
+class Tallied(NamedTuple):
     number: int
     rule: Rule
     counts: Integers
@@ -50,9 +74,11 @@ class _Order(NamedTuple):
 
 def estimate(counted: Counted, recipe: Recipe) -> Tables:
     """The counts must have the recipe's order."""
-    estimator = _Estimator(counted, recipe, blank_tables(counted.trie, suffix_links(counted.trie)))
+    predicted = Predicted.of(counted.lexicon, recipe.non_events)
+    tables = blank_tables(counted.trie, suffix_links(counted.trie))
+    estimator = Estimator(counted.counts, predicted, recipe, tables)
     with _progress.task("Smoothing", counted.trie.size) as advance:
-        orders = estimator.orders()
+        orders = _tallied(counted, estimator)
         while orders:
             order = orders.pop(0)
             over_order(estimator.tables, order.number, partial(estimator.estimate_run, order))
@@ -62,10 +88,12 @@ def estimate(counted: Counted, recipe: Recipe) -> Tables:
 
 def events_of(lexicon: Lexicon, non_events: Iterable[str]) -> Array:
     """For each word, whether it can be predicted."""
-    events = np.ones(len(lexicon), bool)
-    ids = lexicon.ids([BEGIN, *non_events], BREAK)
-    events[ids[ids != BREAK]] = False
-    return events
+    return Predicted.of(lexicon, non_events).events()
+
+
+def keeps_counts(recipe: Recipe, order: int) -> bool:
+    """Whether an order's method takes its counts as they are."""
+    return order == len(recipe.rules) or recipe.rules[order - 1].method not in (*FALLBACKS, methods.ADD)
 
 
 def modified_counts(counted: Counted, suffixes: Integers, recipe: Recipe, order: int) -> Integers:
@@ -76,7 +104,7 @@ def modified_counts(counted: Counted, suffixes: Integers, recipe: Recipe, order:
     """
     trie, method = counted.trie, recipe.rules[order - 1].method
     raw, start = counted.counts[trie.level(order)], trie.starts[order]
-    if order == trie.order or method not in (*FALLBACKS, methods.ADD):
+    if order == trie.order or keeps_counts(recipe, order):
         return raw.copy()
     counts = np.zeros(len(raw), raw.dtype)
     if method != methods.ADD:
@@ -90,38 +118,51 @@ def modified_counts(counted: Counted, suffixes: Integers, recipe: Recipe, order:
     return counts
 
 
-class _Estimator:
-    def __init__(self, counted: Counted, recipe: Recipe, tables: Tables) -> None:
-        self.counted, self.recipe, self.tables = counted, recipe, tables
-        self.events = events_of(counted.lexicon, recipe.non_events)
-        self.words = int(self.events.sum())
-        self.closed = not self.events[counted.lexicon.unknown]
-        self.kept = np.ones(counted.trie.size, bool)
+def tally(words: Integers, events: Array, counts: Integers, rule: Rule) -> Integers:
+    """How many n-grams have each count, after clearing those whose last word is never predicted."""
+    frequencies = np.zeros(highest_count(rule) + 2, np.int64)
+    _tally_events(words, events, counts, frequencies)
+    return frequencies
+
+
+def discounts_of(recipe: Recipe, tallies: Iterable[Integers], words: int) -> list[Discount]:
+    """From the `tally` of each order."""
+    discounts, failed = [], []
+    for number, (rule, frequencies) in enumerate(zip(recipe.rules, tallies, strict=True), 1):
+        if (discount := discount_for(rule, frequencies, words, recipe.srilm)) is None:
+            if recipe.srilm:
+                raise DiscountError(number, frequencies)
+            discount = taking(*FALLBACKS[rule.method])
+            failed.append(number)
+        discounts.append(discount)
+    if failed:
+        _warn_of_fallback(failed, recipe.rules[failed[0] - 1].method)
+    return discounts
+
+
+def _tallied(counted: Counted, estimator: "Estimator") -> list[Tallied]:
+    trie, recipe, numbers = counted.trie, estimator.recipe, range(1, len(estimator.recipe.rules) + 1)
+
+    def tally_order(order: int) -> tuple[Integers, Integers]:
+        counts = modified_counts(counted, estimator.tables.suffixes, recipe, order)
+        return counts, tally(trie.words[trie.level(order)], estimator.events, counts, recipe.rules[order - 1])
+
+    counts, tallies = zip(*parallel_map(tally_order, numbers), strict=True)
+    return list(map(Tallied, numbers, recipe.rules, counts, discounts_of(recipe, tallies, estimator.words)))
+
+
+class Estimator:
+    """Fills in tables, which may be a whole model's or only one partition's. `counts` are the raw ones."""
+
+    def __init__(self, counts: Integers, predicted: Predicted, recipe: Recipe, tables: Tables) -> None:
+        self.counts, self.predicted, self.recipe, self.tables = counts, predicted, recipe, tables
+        self.events, self.words = predicted.events(), predicted.words
+        self.closed = not self.events[predicted.unknown]
+        self.kept = np.ones(tables.trie.size, bool)
         # In a closed vocabulary, no n-gram that holds the unknown word is estimated.
-        self.known = np.ones(counted.trie.size if self.closed else 0, bool)
+        self.known = np.ones(tables.trie.size if self.closed else 0, bool)
 
-    def orders(self) -> list[_Order]:
-        numbers, orders, failed = range(1, len(self.recipe.rules) + 1), [], []
-        for number, (counts, frequencies) in zip(numbers, parallel_map(self._tally, numbers), strict=True):
-            rule = self.recipe.rules[number - 1]
-            if (discount := discount_for(rule, frequencies, self.words, self.recipe.srilm)) is None:
-                if self.recipe.srilm:
-                    raise DiscountError(number, frequencies)
-                discount = taking(*FALLBACKS[rule.method])
-                failed.append(number)
-            orders.append(_Order(number, rule, counts, discount))
-        if failed:
-            _warn_of_fallback(failed, self.recipe.rules[failed[0] - 1].method)
-        return orders
-
-    def _tally(self, order: int) -> tuple[Integers, Integers]:
-        trie = self.counted.trie
-        counts = modified_counts(self.counted, self.tables.suffixes, self.recipe, order)
-        frequencies = np.zeros(highest_count(self.recipe.rules[order - 1]) + 2, np.int64)
-        _tally_events(trie.words[trie.level(order)], self.events, counts, frequencies)
-        return counts, frequencies
-
-    def estimate_run(self, order: _Order, run: Run) -> None:
+    def estimate_run(self, order: Tallied, run: Run) -> None:
         tables, form = self.tables, self._form(order)
         start = tables.trie.starts[order.number]
         counts = order.counts[run.nodes.start - start : run.nodes.stop - start]
@@ -139,7 +180,7 @@ class _Estimator:
             set_weights(tables, run, self.recipe.srilm)
         fill_missing(tables, run)
 
-    def _form(self, order: _Order) -> _Form:
+    def _form(self, order: Tallied) -> _Form:
         rule, discount, srilm = order.rule, order.discount, self.recipe.srilm
         exact = rule.interpolate and not srilm
         # SRILM reserves nothing where discounting is switched off altogether.
@@ -147,19 +188,19 @@ class _Estimator:
         off |= len(discount.taken) == 1 and rule.least_count <= 1
         return _Form(rule.interpolate, exact, not exact and not (srilm and off), self.words)
 
-    def _kept(self, order: _Order, run: Run, counts: Integers, form: _Form) -> Array:
+    def _kept(self, order: Tallied, run: Run, counts: Integers, form: _Form) -> Array:
         """Mark the n-grams that get a probability of their own."""
-        trie, lexicon, kept = self.tables.trie, self.counted.lexicon, self.kept[run.nodes]
+        trie, predicted, kept = self.tables.trie, self.predicted, self.kept[run.nodes]
         # An n-gram whose whole count is taken would get less than the unseen ones, so it backs off too.
         taken = 0 if form.exact else order.discount.taken.take(counts, mode="clip").clip(0)
         np.greater(counts, taken, out=kept)
         if order.rule.least_count > 1:
-            tested = counts if self.recipe.srilm else self.counted.counts[run.nodes]
+            tested = counts if self.recipe.srilm else self.counts[run.nodes]
             kept &= tested >= order.rule.least_count
         if order.number > 1:
-            kept &= (trie.words[run.contexts] != lexicon.end).take(run.parents)
+            kept &= (trie.words[run.contexts] != predicted.end).take(run.parents)
         if self.closed:
-            known = self.known[run.contexts].take(run.parents) & (trie.words[run.nodes] != lexicon.unknown)
+            known = self.known[run.contexts].take(run.parents) & (trie.words[run.nodes] != predicted.unknown)
             self.known[run.nodes] = known
             kept &= known
         return kept
@@ -168,7 +209,7 @@ class _Estimator:
         tables, trie = self.tables, self.tables.trie
         tables.backoffs[ROOT] = 0
         if self.closed:
-            tables.log_probabilities[self.counted.lexicon.unknown + 1] = ABSENT
+            tables.log_probabilities[self.predicted.unknown + 1] = ABSENT
         self.kept[trie.level(1)] = True
         if self.kept.all():
             return tables
@@ -180,7 +221,7 @@ def _warn_of_fallback(orders: list[int], method: str) -> None:
     where = f"order{'s' * (len(orders) > 1)} {', '.join(map(str, orders))}"
     amounts = ", ".join(map(str, FALLBACKS[method]))
     message = f"the counts give no Kneser-Ney discounts at {where}; using the fallback discounts {amounts}"
-    warnings.warn(message, LikeliestWarning, stacklevel=5)
+    warnings.warn(message, LikeliestWarning, stacklevel=6)
 
 
 @borrowing
@@ -195,7 +236,6 @@ def _count_contexts(suffixes: Integers, longer_counts: Integers, start: int, cou
 @borrowing
 @kernel
 def _tally_events(words: Integers, events: Array, counts: Integers, frequencies: Integers) -> None:
-    """Count the n-grams of each count, after clearing those whose last word is never predicted."""
     for i in range(len(counts)):
         counts[i] *= events[words[i]]
         frequencies[min(counts[i], len(frequencies) - 1)] += 1

@@ -16,6 +16,7 @@ from likeliest.ngram import storage
 from likeliest.ngram.arpa import Dialect, read_arpa
 from likeliest.ngram.arpa_lines import is_plain, raw_blocks
 from likeliest.ngram.lexicon import Lexicon
+from likeliest.ngram.listing import write_arpa
 from likeliest.ngram.selection import truncated
 from likeliest.ngram.tables import Tables
 from likeliest.ngram.text import Reading, encoded
@@ -25,6 +26,13 @@ _HEAD_BYTES = 8192
 
 def is_arpa_name(path: PathLike) -> bool:
     return plain_suffix(path) == ".arpa" or os.fspath(path) == "-"
+
+
+def save(path: PathLike, lexicon: Lexicon, tables: Tables, how: Reading) -> None:
+    if is_arpa_name(path):
+        write_arpa(path, lexicon, tables, how.preamble())
+    else:
+        storage.save(path, lexicon, tables, how)
 
 
 def load(path: PathLike, encoding: str, dialect: Dialect) -> tuple[Lexicon, Tables, Reading]:

@@ -6,7 +6,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from likeliest import _progress
-from likeliest._arrays import Array, Integers
+from likeliest._arrays import Array, Floats, Integers, frozen
 from likeliest._files import PathLike, writing
 from likeliest._jit import borrowing, inline, kernel
 from likeliest._parallel import parallel_map
@@ -30,6 +30,15 @@ class Rows(NamedTuple):
         return self if wanted.all() else Rows(self.nodes[wanted], self.words[wanted])
 
 
+class Paging(NamedTuple):
+    """For writing a mapped model in less memory than its size."""
+
+    contexts: Array
+    """`has_weight` for all the nodes below the top order."""
+    release: Callable[[], None]
+    """Gives back the pages that have been read."""
+
+
 def rows_of(trie: Trie, shortest: int, longest: int) -> Iterator[Rows]:
     """The n-grams of these lengths in the order of their words, each before its extensions."""
     path, depth, size = np.zeros(longest + 1, np.int64), 1, _WORDS_AT_ONCE // longest
@@ -51,12 +60,14 @@ def write_arpa(
     preamble: bytes,
     srilm: bool = False,
     optional: Sequence[int] = (),
+    paging: Paging | None = None,
 ) -> None:
     """Numbers have the digits that give the same model back, or else SRILM's seven.
 
     An `optional` word is left out if it has no probability and is no context.
     """
-    trie, sizes, contexts = tables.trie, tables.trie.sizes(), _contexts(tables, srilm)
+    trie, sizes = tables.trie, tables.trie.sizes()
+    contexts, release = paging or Paging(frozen(_contexts(tables, srilm)), lambda: None)
     absent = {word + 1 for word in optional if tables.log_probabilities[word + 1] <= ABSENT}
     absent |= {lexicon.unknown + 1} if lacks_unknown(lexicon, tables) else set()
     hidden = [node for node in absent if not contexts[node : node + 1].any()]
@@ -65,7 +76,7 @@ def write_arpa(
     def lines(rows: Rows) -> Array:
         rows = rows.where(~np.isin(rows.nodes, hidden)) if rows.words.shape[1] == 1 else rows
         text = _room(lexicon, rows)
-
+        release()
         return text[: _put_entries(tables, contexts, lexicon.table, rows, 7 if srilm else 9, text)]
 
     with writing(path) as stream, _progress.task("Writing", trie.size) as advance:
@@ -101,10 +112,15 @@ def _write_rows(
         advance(count)
 
 
+def has_weight(first_child: Integers, backoffs: Floats) -> Array:
+    marks: Array = (first_child[1:] > first_child[:-1]) | (backoffs != 0)
+    return marks
+
+
 def _contexts(tables: Tables, srilm: bool) -> Array:
     """The nodes that are written with a weight. SRILM gives one to each suffix of a context as well."""
     trie = tables.trie
-    contexts: Array = (trie.first_child[1:] > trie.first_child[:-1]) | (tables.backoffs != 0)
+    contexts = has_weight(trie.first_child, tables.backoffs)
     for level in map(trie.level, range(trie.order - 1, 1, -1) if srilm else ()):
         contexts[tables.suffixes[level][contexts[level]]] = True
     return contexts

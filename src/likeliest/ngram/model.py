@@ -10,12 +10,11 @@ import numpy as np
 from likeliest._arrays import Integers
 from likeliest._files import PathLike
 from likeliest.errors import InputError, quoted
-from likeliest.ngram import files, storage
+from likeliest.ngram import files
 from likeliest.ngram.arpa import Dialect
-from likeliest.ngram.estimation import estimate
 from likeliest.ngram.intrinsics import bound
 from likeliest.ngram.lexicon import PADDING, Lexicon
-from likeliest.ngram.listing import lacks_unknown, rows_of, write_arpa
+from likeliest.ngram.listing import lacks_unknown, rows_of
 from likeliest.ngram.methods import MODIFIED_KNESER_NEY, recipe_for, whole_number
 from likeliest.ngram.prediction import Sampler, best_first, distribution, never_predicted
 from likeliest.ngram.pruning import entropy_worth, most_worthy
@@ -25,7 +24,7 @@ from likeliest.ngram.selection import selected
 from likeliest.ngram.stepping import bound_step
 from likeliest.ngram.tables import Tables, powers
 from likeliest.ngram.text import Reading, Sentence, Text, Token, stream_of
-from likeliest.ngram.training import Limit, count_text, require_sentences
+from likeliest.ngram.training import Limit
 from likeliest.ngram.trie import ROOT
 from likeliest.ngram.weights import context_sums, normalised, reweighted
 from likeliest.vocabulary import as_sequence
@@ -73,6 +72,9 @@ class NgramModel(Scorer):
         lowercase: bool = False,
         characters: bool = False,
         encoding: str = "utf-8",
+        memory: int | str | None = None,
+        temp_dir: PathLike | None = None,
+        client: Any = None,
     ) -> "NgramModel":
         """From a path, a list of `Path`s, or any iterable of strings or of lists of tokens.
 
@@ -80,12 +82,19 @@ class NgramModel(Scorer):
         or delta. `prune` gives, for each order, the count up to which n-grams are left out; the last holds
         for higher orders, and a single number for all but unigrams. `vocabulary` is a list of words, or the
         number of commonest words to keep. `characters` makes each character of a string a token.
+
+        A text that might take the process past `memory` (such as "2G"; by default, most of what is free) is
+        trained in partitions in `temp_dir`, and the model maps files there. With a Dask `client`, its workers
+        do that, and must share `temp_dir`. The model is the same in each case.
         """
+        # Imported here, so that programs that only score do not wait for them.
+        from likeliest.ngram.large.training import Job, trained
+        from likeliest.ngram.large.workshop import Resources
+
         recipe = recipe_for(order, smoothing, interpolate, amount, prune)
-        reading, rarest = Reading(bool(lowercase), bool(characters)), recipe.rules[0].least_count
-        counted, reading = count_text(text, len(recipe.rules), reading, encoding, vocabulary, rarest)
-        require_sentences(counted, text)
-        return NgramModel(counted.lexicon, estimate(counted, recipe), reading)
+        job = Job(text, recipe, Reading(bool(lowercase), bool(characters)), encoding, vocabulary)
+        with trained(job, Resources(memory, temp_dir, client)) as result:
+            return NgramModel(*result.parts())
 
     @staticmethod
     def load(path: PathLike, encoding: str = "utf-8") -> "NgramModel":
@@ -94,10 +103,7 @@ class NgramModel(Scorer):
 
     def save(self, path: PathLike) -> None:
         """As ARPA if the name ends in .arpa, before any .gz, .bz2 or .xz; else in binary form."""
-        if files.is_arpa_name(path):
-            write_arpa(path, self.lexicon, self.tables, self.reading.preamble())
-        else:
-            storage.save(path, self.lexicon, self.tables, self.reading)
+        files.save(path, self.lexicon, self.tables, self.reading)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NgramModel, (self.lexicon, self.tables, self.reading)

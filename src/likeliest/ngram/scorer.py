@@ -5,11 +5,11 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from likeliest import _progress
+from likeliest import _cluster, _progress
 from likeliest._arrays import Floats, Integers
 from likeliest._parallel import parallel_map
 from likeliest.corpus.text import split_tokens
@@ -24,6 +24,7 @@ from likeliest.ngram.text import (
     Token,
     batches,
     padded_blocks,
+    pieces_of,
     size_of,
     stream_of,
 )
@@ -31,6 +32,7 @@ from likeliest.ngram.text import (
 Result = TypeVar("Result")
 
 _PIECE_BYTES = 2**17
+_BLOCKS_A_TASK = 8
 _SUSPICIOUS_OOV_RATE = 0.75
 
 
@@ -67,22 +69,35 @@ class Scorer(ABC):
         """log10 of the probability of a sentence, or of a fragment without <s> (`bos`) or </s> (`eos`)."""
         return float(self.score_many([sentence], bos, eos)[0])
 
-    def score_many(self, sentences: Iterable[Sentence], bos: bool = True, eos: bool = True) -> Floats:
-        """`score` for each sentence, on all cores."""
-        return self.sentence_scores(sentences, bos, eos).log10_probabilities
+    def score_many(
+        self, sentences: Iterable[Sentence], bos: bool = True, eos: bool = True, *, client: Any = None
+    ) -> Floats:
+        """`score` for each sentence, on all cores, or on the workers of a Dask `client`."""
+        return self.sentence_scores(sentences, bos, eos, client=client).log10_probabilities
 
     def sentence_scores(
-        self, sentences: Iterable[Sentence], bos: bool = True, eos: bool = True
+        self, sentences: Iterable[Sentence], bos: bool = True, eos: bool = True, *, client: Any = None
     ) -> SentenceScores:
         """Like `score_many`, with each sentence's number of tokens and OOVs, and its perplexity."""
-        return self.score_blocks(map(self.reading.padded_batch, batches(sentences)), self.marks(bos, eos))
+        blocks, marks = map(self.reading.padded_batch, batches(sentences)), self.marks(bos, eos)
+        if client is None:
+            return self.score_blocks(blocks, marks)
+        return self._joined(list(self._on_cluster(client, Scorer._totals, blocks, marks)), marks)
 
     def score_blocks(self, blocks: Iterable[bytes], marks: Marks) -> SentenceScores:
         """The same for padded text."""
-        parts = list(over_pieces(lambda text: self._totals(text, marks), blocks)) or [
-            self._totals(PADDING, marks)
-        ]
+        return self._joined(list(over_pieces(lambda text: self._totals(text, marks), blocks)), marks)
+
+    def _joined(self, parts: list[SentenceScores], marks: Marks) -> SentenceScores:
+        parts = parts or [self._totals(PADDING, marks)]
         return parts[0] if len(parts) == 1 else SentenceScores(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _on_cluster(
+        self, client: Any, method: Callable[..., Result], blocks: Iterable[bytes], marks: Marks
+    ) -> Iterator[Result]:
+        """A method's result for each of the pieces that `over_pieces` makes."""
+        runs = _cluster.runs_of(blocks, _BLOCKS_A_TASK)
+        return chain.from_iterable(_cluster.spread(client, self, _each_piece, runs, method, marks))
 
     def token_scores(self, sentence: Sentence, bos: bool = True, eos: bool = True) -> list[TokenScore]:
         """The score of each token, </s> included."""
@@ -93,20 +108,21 @@ class Scorer(ABC):
         columns = [*self.score_stream(stream), stream == self.lexicon.unknown]
         return list(map(TokenScore, map(self.reading.token, words), *(c[scored].tolist() for c in columns)))
 
-    def perplexity(self, text: Text, encoding: str = "utf-8") -> Perplexity:
+    def perplexity(self, text: Text, encoding: str = "utf-8", *, client: Any = None) -> Perplexity:
         """Over a file or any iterable of sentences, in bounded memory. Blank lines are skipped."""
-        return self.blocks_perplexity(padded_blocks(text, self.reading, encoding), size_of(text))
+        return self.blocks_perplexity(padded_blocks(text, self.reading, encoding), size_of(text), client)
 
-    def blocks_perplexity(self, blocks: Iterable[bytes], size: int | None = None) -> Perplexity:
+    def blocks_perplexity(
+        self, blocks: Iterable[bytes], size: int | None = None, client: Any = None
+    ) -> Perplexity:
         """The same for padded text of about this size."""
         marks, sums = self.marks()._replace(keep_blank=False), np.zeros(5)
-
-        def add_up(piece: bytes) -> tuple[int, list[float]]:
-            totals = self._totals(piece, marks)
-            return len(piece), [*(column.sum() for column in totals), len(totals.tokens)]
-
+        if client is None:
+            parts = over_pieces(lambda piece: self._sums(piece, marks), blocks)
+        else:
+            parts = self._on_cluster(client, Scorer._sums, blocks, marks)
         with _progress.task("Scoring", size) as advance:
-            for done, part in over_pieces(add_up, blocks):
+            for done, part in parts:
                 sums += part
                 advance(done)
         total, known, tokens, oovs, sentences = sums.tolist()
@@ -123,20 +139,22 @@ class Scorer(ABC):
         stream = stream_of(self.lexicon.encode(text), marks)
         return by_sentence(stream, self.score_stream(stream).log_probabilities, self.lexicon)
 
+    def _sums(self, text: bytes, marks: Marks) -> tuple[int, list[float]]:
+        totals = self._totals(text, marks)
+        return len(text), [*(column.sum() for column in totals), len(totals.tokens)]
+
+
+def _each_piece(
+    model: Scorer, method: Callable[..., Result], marks: Marks, blocks: list[bytes]
+) -> list[Result]:
+    return list(over_pieces(lambda piece: method(model, piece, marks), blocks))
+
 
 def over_pieces(function: Callable[[bytes], Result], blocks: Iterable[bytes]) -> Iterator[Result]:
     """Call a function on pieces of padded text that fit the cache, on all cores if there are several."""
-    pieces = (piece for block in blocks for piece in _pieces(block))
+    pieces = (piece for block in blocks for piece in pieces_of(block, _PIECE_BYTES))
     first = list(islice(pieces, 2))
     return map(function, first) if len(first) < 2 else parallel_map(function, chain(first, pieces))
-
-
-def _pieces(text: bytes) -> Iterator[bytes]:
-    start = 0
-    while len(text) - start > 2 * _PIECE_BYTES and (end := text.find(b"\n", start + _PIECE_BYTES) + 1):
-        yield text[start:end] + PADDING
-        start = end
-    yield text[start:]
 
 
 def perplexity_of(log10_probability: float, tokens: float) -> float:

@@ -1,5 +1,6 @@
 """The binary form of a model: its arrays as they are, so that loading maps them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,7 @@ _PIECE = 2**18
 
 
 def save(path: PathLike, lexicon: Lexicon, tables: Tables, reading: Reading) -> None:
-    settings = {"sizes": tables.trie.sizes(), "unknown": lexicon.unknown_word, "reading": reading._asdict()}
     arrays = {
-        "spellings": np.frombuffer(lexicon.spellings, np.uint8),
         "words": tables.trie.words,
         "first_child": tables.trie.first_child,
         "directory": tables.trie.directory,
@@ -31,7 +30,14 @@ def save(path: PathLike, lexicon: Lexicon, tables: Tables, reading: Reading) -> 
         "log_probabilities": tables.log_probabilities,
         "backoffs": tables.backoffs,
     }
-    _store.save(path, FORMAT, settings, arrays)
+    save_arrays(path, lexicon, tables.trie.sizes(), arrays, reading)
+
+
+def save_arrays(
+    path: PathLike, lexicon: Lexicon, sizes: list[int], arrays: Mapping[str, _store.Sliced], reading: Reading
+) -> None:
+    settings = {"sizes": sizes, "unknown": lexicon.unknown_word, "reading": reading._asdict()}
+    _store.save(path, FORMAT, settings, {"spellings": np.frombuffer(lexicon.spellings, np.uint8), **arrays})
 
 
 def parts_of(stored: _store.Stored) -> tuple[Lexicon, Tables, Reading]:

@@ -180,6 +180,15 @@ def padded_blocks(text: Text, reading: Reading, encoding: str) -> Iterator[bytes
         yield reading.padded_batch(batch)
 
 
+def pieces_of(text: bytes, size: int) -> Iterator[bytes]:
+    """Padded text in pieces of one to two times this size, as far as its lines allow."""
+    start = 0
+    while len(text) - start > 2 * size and (end := text.find(b"\n", start + size) + 1):
+        yield text[start:end] + PADDING
+        start = end
+    yield text[start:]
+
+
 class Marks(NamedTuple):
     """The ids to put around each sentence that lacks them, or `BREAK` for none."""
 

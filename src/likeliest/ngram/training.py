@@ -1,6 +1,6 @@
 """From a user's text and options to counts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
@@ -30,20 +30,30 @@ Limit: TypeAlias = int | Iterable[Token] | None
 """A vocabulary: the number of commonest words to keep, or the words themselves, or None for all."""
 
 
-def count_text(
-    text: Text, order: int, reading: Reading, encoding: str, vocabulary: Limit = None, least_count: int = 1
-) -> tuple[Counted, Reading]:
+def count_text(text: Text, order: int, reading: Reading, encoding: str) -> tuple[Counted, Reading]:
     """The counts, and the reading, which now says whether the tokens were integers."""
-    if paths_of(text) is None:
-        text, integers = _peeked(text)
-        reading = reading._replace(integers=integers)
+    text, reading = peeked(text, reading)
     corpus = read_corpus(padded_blocks(text, reading, encoding), size_of(text))
-    words = corpus.words
-    if vocabulary is not None or least_count > 1:
-        words = chosen_words(words, corpus.frequencies(), reading, vocabulary, least_count)
-    lexicon = Lexicon.of(words)
+    lexicon = Lexicon.of(corpus.words)
     marks = Marks(lexicon.begin, lexicon.end, keep_blank=False)
     return count_corpus(corpus, lexicon, lexicon.ids(corpus.words), marks, order), reading
+
+
+def peeked(text: Text, reading: Reading) -> tuple[Text, Reading]:
+    """The text again, and the reading, which now says whether the tokens are integers."""
+    if paths_of(text) is not None:
+        return text, reading
+    sentences, integers = _peeked(text)
+    return sentences, reading._replace(integers=integers)
+
+
+def lexicon_for(
+    words: list[str], counts: Callable[[], Integers], reading: Reading, vocabulary: Limit, least_count: int
+) -> Lexicon:
+    """Of the words that a model keeps. They are counted only if some are to go."""
+    if vocabulary is not None or least_count > 1:
+        words = chosen_words(words, counts(), reading, vocabulary, least_count)
+    return Lexicon.of(words)
 
 
 def chosen_words(
@@ -68,9 +78,13 @@ def read_word_list(path: PathLike, encoding: str) -> list[str]:
 
 def require_sentences(counted: Counted, text: Text | None = None) -> None:
     if not counted.counts[counted.trie.level(1)].any():
-        paths = [] if text is None else paths_of(text) or []
-        place = paths[0] if len(paths) == 1 else None
-        raise InputError("there is no text to train on", "give at least one sentence", place)
+        raise no_text(text)
+
+
+def no_text(text: Text | None) -> InputError:
+    paths = [] if text is None else paths_of(text) or []
+    place = paths[0] if len(paths) == 1 else None
+    return InputError("there is no text to train on", "give at least one sentence", place)
 
 
 def _peeked(sentences: Any) -> tuple[Iterator[Any], bool]:

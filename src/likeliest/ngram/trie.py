@@ -169,6 +169,23 @@ def _indexed(words: list[Integers], first_child: Integers, starts: Integers, low
     return trie
 
 
+def directory_part(words: Integers, bounds: Integers, vocabulary: int) -> Integers:
+    """The slots whose first node is among some nodes, which have these `words` and which `bounds` divides."""
+    # Shifting by whole slots changes nothing, and leaves 0 to stand for a slot that is not used.
+    shift = int(bounds[0]) // 4 * 4 - 4
+    first, last = int(bounds[0]) - shift, int(bounds[-1]) - shift
+    directory = np.zeros(last // 4 + 2, index_type(last))
+    arrays = (
+        np.pad(words, (first, 0)),
+        (bounds - shift).astype(directory.dtype),
+        directory,
+        np.zeros(0, np.int64),
+    )
+    _index(Trie(*arrays, 2**32 // vocabulary).frozen(), 0, len(bounds) - 1, directory)
+    slots = directory[(first + 3) // 4 : (last + 3) // 4].astype(np.int64)
+    return np.where(slots, slots + shift, 0)
+
+
 @borrowing
 @inline
 def _slot(trie: Trie, low: int, high: int, word: int) -> int:

@@ -1,9 +1,11 @@
 """Commands that write a model or counts."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
+from likeliest._cluster import connected
 from likeliest.cli.lm.common import (
     Numbers,
     counts_of,
@@ -22,6 +24,7 @@ from likeliest.cli.options import (
     json_option,
     model_argument,
     output_option,
+    scheduler_option,
 )
 from likeliest.cli.output import to_json
 from likeliest.ngram import methods
@@ -49,6 +52,13 @@ from likeliest.ngram import methods
     "--vocabulary", "word_list", type=FILE, help="A file of the words to keep; others become <unk>."
 )
 @click.option("--vocabulary-size", type=click.IntRange(1), help="Keep this many of the commonest words.")
+@click.option(
+    "--memory",
+    metavar="SIZE",
+    help="Keep the process within this, such as 2G.  [default: 80% of what is free]",
+)
+@click.option("--temp-dir", type=FILE, help="A folder for what does not fit.  [default: that of the model]")
+@scheduler_option
 @source_options
 def train(
     output: str,
@@ -59,6 +69,9 @@ def train(
     prune: list[int] | None,
     word_list: str | None,
     vocabulary_size: int | None,
+    memory: str | None,
+    temp_dir: str | None,
+    scheduler: str | None,
     **source: Any,
 ) -> None:
     """Train on text with a sentence on each line.
@@ -66,25 +79,41 @@ def train(
     A name that ends in .arpa or .arpa.gz gets an ARPA file, and any other a binary one that opens at once.
 
     \b
-    Example:
+    Examples:
       likeliest lm train text.txt -o model.lm --order 5 --prune 0,0,1
+      likeliest lm train crawl/ -o model.lm --memory 8G --temp-dir /scratch
     """
-    from likeliest.ngram import NgramModel
+    from likeliest.ngram.large.training import Job, trained
+    from likeliest.ngram.large.workshop import Resources
+    from likeliest.ngram.text import Reading
     from likeliest.ngram.training import read_word_list
 
     if word_list and vocabulary_size:
         raise click.UsageError("give --vocabulary or --vocabulary-size, not both")
+    if source["count_files"] and (memory or scheduler):
+        raise click.UsageError("--counts are added up in memory, so give --memory or --scheduler the text")
     check_output(output, [*source["files"], *source["count_files"], *filter(None, [word_list])])
     options: dict[str, Any] = {"smoothing": smoothing, "interpolate": interpolate, "amount": amount}
     options["vocabulary"] = read_word_list(word_list, source["encoding"]) if word_list else vocabulary_size
     options["prune"] = prune[0] if prune and len(prune) == 1 else prune or ()
     if source["count_files"]:
-        model = counts_of(order=order, **source).estimate(**options)
-    else:
-        text = text_of(source["files"] or "-", source["field"], source["encoding"])
-        options |= {name: source[name] for name in ("lowercase", "characters", "encoding")}
-        model = NgramModel.train(text, order, **options)
-    model.save(output)
+        counts_of(order=order, **source).estimate(**options).save(output)
+        return
+    text = text_of(source["files"] or "-", source["field"], source["encoding"])
+    recipe = methods.recipe_for(order, smoothing, interpolate, amount, options["prune"])
+    reading = Reading(source["lowercase"], source["characters"])
+    job = Job(text, recipe, reading, source["encoding"], options["vocabulary"])
+    with (
+        connected(scheduler) as client,
+        trained(job, Resources(memory, temp_dir or _folder_of(output), client)) as result,
+    ):
+        result.save(output)
+
+
+def _folder_of(output: str) -> Path | None:
+    """The model's own folder is on a disk, whereas the system's temporary one is often in memory."""
+    target = Path(output)
+    return None if output == "-" or (target.exists() and not target.is_file()) else target.resolve().parent
 
 
 @click.command()

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from likeliest._cluster import connected
 from likeliest._files import files_in
 from likeliest.cli.lm.common import (
     Numbers,
@@ -16,7 +17,14 @@ from likeliest.cli.lm.common import (
     source_options,
     text_of,
 )
-from likeliest.cli.options import FILE, encoding_option, files_argument, json_option, model_argument
+from likeliest.cli.options import (
+    FILE,
+    encoding_option,
+    files_argument,
+    json_option,
+    model_argument,
+    scheduler_option,
+)
 from likeliest.cli.output import print_json, print_table
 from likeliest.ngram import limits, methods
 
@@ -36,12 +44,14 @@ from likeliest.ngram import limits, methods
 @click.option("--eos/--no-eos", default=True, help="End each line with </s>.")
 @encoding_option
 @json_option
+@scheduler_option
 def score(
     model: str,
     files: tuple[str, ...],
     mix: tuple[str, ...],
     weights: list[float] | None,
     encoding: str,
+    scheduler: str | None,
     **options: Any,
 ) -> None:
     """Print the log10 probability of each line, or filter lines by perplexity.
@@ -63,7 +73,8 @@ def score(
     bounds = [bound for bound in (request.lowest, request.highest) if bound is not None]
     if any(map(math.isnan, bounds)) or bounds != sorted(bounds):
         raise click.UsageError("no perplexity lies between --min-perplexity and --max-perplexity")
-    score_files(load_mixed(model, mix, weights, *files), files_in(files), encoding, request)
+    with connected(scheduler) as client:
+        score_files(load_mixed(model, mix, weights, *files), files_in(files), encoding, request, client)
 
 
 @click.command()
@@ -73,6 +84,7 @@ def score(
 @mixing_options
 @encoding_option
 @json_option
+@scheduler_option
 def perplexity(
     model: str,
     files: tuple[str, ...],
@@ -81,6 +93,7 @@ def perplexity(
     field: str | None,
     encoding: str,
     as_json: bool,
+    scheduler: str | None,
 ) -> None:
     """Measure perplexity, with and without the unknown words (OOVs). Blank lines are skipped.
 
@@ -88,7 +101,9 @@ def perplexity(
     Example:
       likeliest lm perplexity model.lm test.txt
     """
-    result = load_mixed(model, mix, weights, *files).perplexity(text_of(files, field, encoding), encoding)
+    scorer = load_mixed(model, mix, weights, *files)
+    with connected(scheduler) as client:
+        result = scorer.perplexity(text_of(files, field, encoding), encoding, client=client)
     if as_json:
         print_json(result._asdict())
         return

@@ -5,14 +5,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 import numpy as np
 
-from likeliest import _progress
+from likeliest import _cluster, _progress
 from likeliest._arrays import offsets_of
 from likeliest._parallel import parallel_map
 from likeliest.cli.lm.common import record_in, sentences_in
@@ -24,6 +24,7 @@ from likeliest.ngram.scoring import SentenceScores
 from likeliest.ngram.text import file_blocks, size_of
 
 _BLOCK_BYTES = 2**18
+_TASK_BYTES = 2**22
 
 
 class Request(NamedTuple):
@@ -48,11 +49,11 @@ class _Scored(NamedTuple):
     size: int
     oovs: int
     words: int
+    path: str = "-"
 
 
-def score_files(model: Scorer, paths: list[str], encoding: str, request: Request) -> None:
+def score_files(model: Scorer, paths: list[str], encoding: str, request: Request, client: Any) -> None:
     oovs = words = 0
-    read, score = (file_blocks, _score_text) if request.field is None else (read_blocks, _score_records)
     # Results on the terminal are their own progress, and a bar would garble them.
     bar = (
         nullcontext(lambda _: None)
@@ -60,14 +61,33 @@ def score_files(model: Scorer, paths: list[str], encoding: str, request: Request
         else _progress.task("Scoring", size_of([*map(Path, paths)]))
     )
     with Failures(request.as_json) as failures, bar as advance:
-        for path in paths:
-            # Reading ahead from a pipe would keep a program that waits for each answer waiting for ever.
-            mapped: Any = parallel_map if path != "-" and Path(path).is_file() else map
-            for scored in mapped(partial(score, model, request), read(path, encoding, _BLOCK_BYTES)):
-                _print(scored.output, path, failures, request)
-                oovs, words = oovs + scored.oovs, words + scored.words
-                advance(scored.size)
+        for scored in _scored_blocks(model, paths, encoding, request, client):
+            _print(scored.output, scored.path, failures, request)
+            oovs, words = oovs + scored.oovs, words + scored.words
+            advance(scored.size)
         warn_of_oovs(oovs, words)
+
+
+def _scored_blocks(
+    model: Scorer, paths: list[str], encoding: str, request: Request, client: Any
+) -> Iterator[_Scored]:
+    read = file_blocks if request.field is None else read_blocks
+    if client is not None:
+        blocks = ((path, block) for path in paths for block in read(path, encoding, _TASK_BYTES))
+        yield from _cluster.spread(client, model, _score_block, blocks, request)
+        return
+    for path in paths:
+        # Reading ahead from a pipe would keep a program that waits for each answer waiting for ever.
+        mapped: Any = parallel_map if path != "-" and Path(path).is_file() else map
+        yield from mapped(
+            partial(_score_block, model, request), zip(repeat(path), read(path, encoding, _BLOCK_BYTES))
+        )
+
+
+def _score_block(model: Scorer, request: Request, placed: tuple[str, Block]) -> _Scored:
+    path, block = placed
+    score = _score_text if request.field is None else _score_records
+    return score(model, request, block)._replace(path=path)
 
 
 def _print(output: list[str | InputError], path: str, failures: Failures, request: Request) -> None:

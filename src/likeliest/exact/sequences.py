@@ -47,17 +47,8 @@ def trellis_of(hmm: "HMM", observations: Any, states: Any = None) -> Trellis:
             raise InputError(
                 f"{len(symbols)} observations have {len(states)} states", "give each observation one state"
             )
-    weights = Weights(hmm)
-    if len(symbols) <= limits.EXACT_STEPS:
-        into = weights.transitions_into()
-        if (
-            sum(into[state] for symbol in symbols[1:] for state in weights.emitting(symbol))
-            <= limits.EXACT_TRANSITIONS
-        ):
-            trellis = ExactTrellis(weights, given, symbols, states)
-            if sum(map(math.log10, trellis.denominators)) <= limits.EXACT_DIGITS:
-                return trellis
-    return RoundedTrellis(weights, given, symbols, states)
+    exact = ExactTrellis(weights := Weights(hmm), given, symbols, states)
+    return exact if exact.is_quick() else RoundedTrellis(weights, given, symbols, states)
 
 
 class ExactTrellis(Trellis):
@@ -74,6 +65,16 @@ class ExactTrellis(Trellis):
         super().__init__(weights, observations, symbols, states)
         self._cell, self._logs = cache(self._reduced), cache(self._column_logs)
         self._steps = cache(self._step)
+
+    def is_quick(self) -> bool:
+        """Whether the work is within the limits. The cheaper tests come first."""
+        if self.length > limits.EXACT_STEPS:
+            return False
+        columns, into = list(map(self.emitting, range(self.length))), self.weights.transitions_into()
+        if sum(into[state] for column in columns[1:] for state in column) > limits.EXACT_TRANSITIONS:
+            return False
+        digits = sum(map(math.log10, self.denominators))
+        return digits <= limits.EXACT_DIGITS and digits * sum(map(len, columns)) <= limits.EXACT_CELL_DIGITS
 
     def _step(self, symbol: int | None, first: bool) -> tuple[int, list[tuple[Any, Any, Fraction]]]:
         """A common denominator, and (state, previous state, numerator) for each move. None is the end."""

@@ -40,6 +40,8 @@ def chart_blocks(work: Parses, notation: Notation) -> list[Block]:
     hidden = len(entries) - len(shown)
     notes = [f"Left out: {counted(hidden, 'less likely entry', 'less likely entries')}."] * bool(hidden)
     meaning = "Beside each label is its " + ("inside probability." if has_sums else "posterior.")
+    if not has_sums and any(entry.posterior > 1.001 for entry in shown):
+        notes.append("A posterior over 1 counts a label that unary rules repeat.")
 
     def figures() -> list[Figure]:
         words = list(map(name_of, work.words))
@@ -58,8 +60,9 @@ def chart_blocks(work: Parses, notation: Notation) -> list[Block]:
             for span, own in spans.items()
         }
         drawn = [pyramid(words, cells)] if whole else list(bars(words, cells))
+        cut = ["A bar that is cut at the right goes on below."] * (len(drawn) > 1)
         key = [("best", "span of the likeliest parse")] * bool(best) + [
-            ("", note) for note in [meaning, *notes]
+            ("", note) for note in [meaning, *cut, *notes]
         ]
         return [Figure("Chart", items, key=key if items is drawn[-1] else ()) for items in drawn]
 

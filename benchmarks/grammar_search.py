@@ -1,6 +1,6 @@
 """How often the NP-hard objectives are proved with treebank grammars, and how often approximations miss.
 
-Usage: python benchmarks/grammar_search.py [sentences] [pcfg:BEAM] [dop:BEAM] ...
+Usage: python benchmarks/grammar_search.py [derivation,kbest,sampling] [pcfg:BEAM] [dop:BEAM] ...
 """
 
 import sys
@@ -14,7 +14,7 @@ from harness import print_table
 from likeliest import Grammar, Lattice
 
 ACOUSTIC_SCALE = 0.07
-METHODS = ("derivation", "kbest", "sampling")
+METHODS = "derivation,kbest,sampling"
 
 
 def timed(grammar, source, objective):
@@ -28,7 +28,7 @@ def summary(results):
     return f"{proved} of {len(results)}", f"{median(seconds):.2f}", f"{max(seconds):.2f}"
 
 
-def sentences(data):
+def sentences(data, methods):
     grammar, gold = Grammar.train(data / "train"), short_trees(data / "test")
     grammar.parse(gold[0].words, "parse")
     exact = [timed(grammar, tree.words, "parse") for tree in gold]
@@ -41,14 +41,14 @@ def sentences(data):
                 strict=True,
             )
         ]
-        for method in METHODS
+        for method in methods
     }
     rows = []
     for most in (25, 40):
         chosen = [i for i, tree in enumerate(gold) if len(tree.words) <= most]
-        shares = (f"{sum(misses[method][i] for i in chosen) / len(chosen):.1%}" for method in METHODS)
+        shares = (f"{sum(misses[method][i] for i in chosen) / len(chosen):.1%}" for method in methods)
         rows.append((most, *summary([exact[i] for i in chosen]), *shares))
-    headings = ["words", "proved", "median, s", "longest, s", *(f"{method} misses" for method in METHODS)]
+    headings = ["words", "proved", "median, s", "longest, s", *(f"{method} misses" for method in methods)]
     print_table("The most probable parse", headings, rows)
 
 
@@ -84,6 +84,6 @@ def lattices(data, kind, beam):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         penn = treebank("ptb_sample", scratch)
-        for part in sys.argv[1:] or ["sentences", "pcfg:inf", "dop:3"]:
+        for part in sys.argv[1:] or [METHODS, "pcfg:5", "dop:2"]:
             name, _, nats = part.partition(":")
-            lattices(penn, name, float(nats)) if nats else sentences(penn)
+            lattices(penn, name, float(nats)) if nats else sentences(penn, name.split(","))

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from distributed import Client
 
-from likeliest import InputError, NgramModel, _cluster
+from likeliest import InputError, NgramModel, Tagger, _cluster
 from likeliest.ngram import Mixture
 from likeliest.ngram.large import workshop
 
@@ -93,6 +93,35 @@ def test_batches_score_the_same(cluster, text, model):
     for scorer in (lm, Mixture([lm, lm])):
         assert scorer.score_many(lines, client=cluster.client).tolist() == scorer.score_many(lines).tolist()
     assert lm.score_many([], client=cluster.client).tolist() == []
+
+
+@pytest.fixture(scope="module")
+def tagger(examples, tmp_path_factory):
+    path = tmp_path_factory.mktemp("tagger") / "model.tagger"
+    Tagger.train(examples / "tagged.txt").save(path)
+    return path
+
+
+def test_batches_are_tagged_the_same(cluster, tagger, examples):
+    sentences = [[], *map(str.split, (examples / "sentences.txt").read_text().splitlines())] * 5000
+    model = Tagger.load(tagger)
+    expected = model.tag_many(sentences)
+    assert model.tag_many(map(iter, sentences), client=cluster.client) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ("time flies\n\nthe cat\n", "lines.txt"),
+        ("time\nflies\n\nthe\ncat\n", "columns.txt"),
+        ("# text\n1\ttime" + "\t_" * 8 + "\n\n", "words.conllu"),
+    ],
+)
+def test_the_command_tags_the_same(content, name, cluster, tagger, run, write):
+    command = "tag", "run", tagger, write(content, name)
+    expected = run(*command).stdout
+    assert "time" in expected
+    assert run(*command, "--scheduler", cluster.address).stdout == expected
 
 
 def test_a_folder_that_workers_lack_is_named(cluster, tmp_path):

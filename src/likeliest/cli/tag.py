@@ -1,11 +1,12 @@
 """`likeliest tag`: train a tagger, tag text with it, and score it."""
 
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from likeliest import _progress
+from likeliest import _cluster, _progress
 from likeliest.cli.options import (
     FILE,
     check_output,
@@ -16,6 +17,7 @@ from likeliest.cli.options import (
     json_option,
     model_argument,
     output_option,
+    scheduler_option,
 )
 from likeliest.cli.output import print_json, print_table, to_json
 
@@ -69,6 +71,7 @@ def train(files: tuple[str, ...], output: str, **reading: Any) -> None:
 @click.option("--nbest", type=click.IntRange(1), metavar="N", help="Give the N likeliest taggings.")
 @encoding_option
 @json_option
+@scheduler_option
 def run(
     model: str,
     file: str,
@@ -78,6 +81,7 @@ def run(
     nbest: int | None,
     encoding: str,
     as_json: bool,
+    scheduler: str | None,
 ) -> None:
     """Tag tokenised text as it arrives, and write it in the same layout.
 
@@ -96,10 +100,14 @@ def run(
     tagger = Tagger.load(model)
     if format is None and file == "-" and sys.stdin.isatty():
         format = "lines"  # Someone who types one word expects its tag at once.
-    report = _as_json if as_json else _as_text
-    for path in files_in(file):
-        for batch in read_batches(path, tagger, format, column, encoding):
-            sys.stdout.write(report(tagger, batch, confidence, nbest))
+    report = partial(_as_json if as_json else _as_text, confidence=confidence, nbest=nbest)
+    batches = (
+        batch for path in files_in(file) for batch in read_batches(path, tagger, format, column, encoding)
+    )
+    with _cluster.connected(scheduler) as client:
+        here = (report(tagger, batch) for batch in batches)
+        for text in here if client is None else _cluster.spread(client, tagger, report, batches):
+            sys.stdout.write(text)
             sys.stdout.flush()
 
 

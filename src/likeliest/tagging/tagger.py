@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from likeliest import _store
+from likeliest import _cluster, _store
 from likeliest._arrays import Array, Integers, offsets_of
 from likeliest._files import PathLike
 from likeliest._parallel import over_batch
@@ -26,6 +26,7 @@ Item = TypeVar("Item")
 
 MAX_NBEST = 100_000
 
+_SENTENCES_A_TASK = 2**13
 _FORMAT = _store.Format("tagger", 1)
 _UNIVERSAL_TAGS = {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN"}
 _UNIVERSAL_TAGS |= {"PUNCT", "SCONJ", "SYM", "VERB", "X"}
@@ -85,8 +86,13 @@ class Tagger:
         words = as_sequence(words, "words")
         return self._best(words, np.array([len(words)]))
 
-    def tag_many(self, sentences: Iterable[Iterable[str]]) -> list[list[Tag]]:
-        return _each_sentence(self._best, sentences)
+    def tag_many(self, sentences: Iterable[Iterable[str]], *, client: Any = None) -> list[list[Tag]]:
+        """`tag` for each sentence, on all cores, or on the workers of a Dask `client`."""
+        if client is None:
+            return _each_sentence(self._best, sentences)
+        listed = (as_sequence(sentence, "words") for sentence in as_sequence(sentences, "sentences"))
+        runs = _cluster.runs_of(listed, _SENTENCES_A_TASK)
+        return list(chain.from_iterable(_cluster.spread(client, self, Tagger.tag_many, runs)))
 
     def tag_with_confidence(self, words: Iterable[str]) -> list[tuple[Tag, float]]:
         """The tags that `tag` gives, each with its probability given the whole sentence."""

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from likeliest.errors import InputError, quoted
+
+if TYPE_CHECKING:
+    from likeliest.explain.explanation import Explanation
 
 Value = TypeVar("Value")
 
@@ -93,6 +96,17 @@ class Tree:
         """An `nltk.Tree`. Only this method needs NLTK."""
         kind = import_module("nltk").Tree
         return self.fold(lambda node, children: kind(node.label, children))
+
+    def draw(self, **options: Any) -> "Explanation":
+        """A picture to print, or to save as SVG, HTML, LaTeX or DOT."""
+        from likeliest.explain.trees import draw
+
+        return draw(self, **options)
+
+    def _repr_svg_(self) -> str | None:
+        from likeliest.explain.trees import svg
+
+        return svg(self)
 
     def __str__(self) -> str:
         parts = [

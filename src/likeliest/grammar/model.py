@@ -28,6 +28,7 @@ from likeliest.trees import Tree, as_tree
 from likeliest.vocabulary import as_sequence
 
 if TYPE_CHECKING:
+    from likeliest.explain.explanation import Explanation
     from likeliest.lattice import Lattice
 
 Source: TypeAlias = "Iterable[str] | Iterable[tuple[str, Any]] | Lattice"
@@ -223,6 +224,17 @@ class Grammar:
             for i, first, last, count in rows
             if i and count > 0
         }
+
+    def explain(self, source: Source, time_limit: float | None = TIME_LIMIT, **options: Any) -> "Explanation":
+        """The chart, the likeliest parse, and the derivations whose sum makes it so."""
+        from likeliest.explain.grammar import explain
+
+        return explain(self, source, time_limit, **options)
+
+    def _repr_html_(self) -> str:
+        from likeliest.explain.grammar import summary_html
+
+        return summary_html(self)
 
     def exact_chart(self, words: Sequence[str], every_item: bool = False) -> Hypergraph:
         """A sentence's chart in fractions, over `exactly.ChartItem`s: those in a parse, or every one."""

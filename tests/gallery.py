@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from likeliest import HMM, HMMClassifier, Lattice, NgramModel
+from likeliest import HMM, Grammar, HMMClassifier, Lattice, NgramModel
+from likeliest.trees import Tree
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 MARKUP = ["<script>alert(1)</script>", "%_&", "[bold]", r'\input{x}$^~#"', "&lt;", "=1+1"]
@@ -40,6 +41,14 @@ def tangle(nodes=60):
     return Lattice.from_arcs([(*span, f"w{random.integers(3)}", random.random()) for span in spans])
 
 
+def flat(words):
+    return Tree("S", [Tree(word, [word]) for word in words])
+
+
+def written(name):
+    return Grammar.load(EXAMPLES / "grammars" / name)
+
+
 def _with_words(name, words):
     return {
         f"{name} trellis": lambda: spelling(words).explain(words),
@@ -47,6 +56,7 @@ def _with_words(name, words):
         f"{name} plot": lambda: spelling(words).draw(words),
         f"{name} classes": lambda: HMMClassifier(dict.fromkeys(words[:2], spelling(words))).explain(words),
         f"{name} back-off": lambda: NgramModel.train([words], smoothing="witten-bell").explain(words[::-1]),
+        f"{name} grammar": lambda: Grammar.from_rules([(flat(words), 1)]).explain(words),
         f"{name} lattice": lambda: Lattice.from_choices([words[:3], words[3:]]).explain(),
     }
 
@@ -67,6 +77,14 @@ _MAKERS = {
     "cycle": lambda: Lattice.from_arcs(
         [(0, 1, "a", 1), (1, 1, "b", 0.2), (1, 0, "c", 0.2), (1, 2, "d", 1)]
     ).draw(),
+    "derivations": lambda: written("scope.stsg").explain(["old", "men", "and", "women"]),
+    "long chart": lambda: written("telescope.pcfg").explain(
+        ("we saw the comet" + " with the telescope" * 9).split()
+    ),
+    "learned": lambda: Grammar.train(EXAMPLES / "grammars/treebank.mrg").explain(
+        ["We", "saw", "the", "crew", "of", "a", "ship", "."]
+    ),
+    "tree": lambda: Tree.from_string("( (S (NP (D the) (N tide)) (VP (V turned) (ADV early))))").draw(),
     **_with_words("markup", MARKUP),
     **_with_words("scripts", SCRIPTS),
 }

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from likeliest import HMM
+from likeliest import HMM, Lattice
 from likeliest.hmm.emissions import Gaussian
 
 
@@ -128,3 +128,24 @@ def test_a_model_is_not_overwritten_by_its_explanation(run, machine, write):
 
 def test_words_that_are_not_text_are_refused(run, machine):
     assert "not UTF-8" in run("hmm", "explain", machine, "caf\udce9", exit_code=1).stderr
+
+
+def test_a_grammar_explains_words_or_a_lattice(run, examples, tmp_path):
+    grammar = examples / "grammars/scope.stsg"
+    (record,) = run("grammar", "explain", grammar, "old men", "and", "women", "--json").records
+    assert (record["tree"], record["probability"]) == ("(S (NP (NP (A old) men) and women))", "421/1000")
+    Lattice.from_choices([["old", "bold"], ["men"]]).save(lattice := tmp_path / "choices.slf")
+    assert run("grammar", "explain", grammar, "--lattice", lattice, "--json").records[0]["words"] == [
+        "old",
+        "men",
+    ]
+    assert "'boys'" in run("grammar", "explain", grammar, "old boys", exit_code=1).stderr
+    assert "give the words" in run("grammar", "explain", grammar, exit_code=2).stderr
+
+
+def test_a_tree_is_drawn_from_brackets(run):
+    trees = "(S (N tide))\n(S (N wind) (V-1 dropped))\n"
+    assert run("grammar", "draw", "--tree", 2, input=trees).stdout.endswith(
+        "S\n├─ N  wind\n└─ V-1  dropped\n"
+    )
+    assert "no tree 3" in run("grammar", "draw", "--tree", 3, input=trees, exit_code=1).stderr

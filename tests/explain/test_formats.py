@@ -7,9 +7,9 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
-from gallery import KINDS, MARKUP, explanation, reports
+from gallery import KINDS, MARKUP, explanation
 
-from likeliest import InputError
+from likeliest import HMM, InputError
 
 
 def needs(program):
@@ -124,5 +124,9 @@ def test_what_cannot_be_written_is_named(act, message):
 
 
 def test_the_readmes_picture_is_what_the_product_makes(examples):
-    made = reports().explain(["people", "water", "plants"]).render("svg")
+    made = (
+        HMM.load(examples / "machine.json")
+        .explain(["hum", "hum", "rattle", "squeal"], decimals=True)
+        .render("svg")
+    )
     assert (examples.parent / "docs/pictures/trellis.svg").read_text("utf-8") == made

@@ -12,7 +12,7 @@ from likeliest import HMM, NgramModel
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 SENTENCE = "The old man said that they can fish in the river near the bank when it is not too cold ."
-REPEATS = 3
+REPEATS = 2
 
 
 def commands(folder: Path) -> dict[str, list[object]]:
@@ -24,6 +24,7 @@ def commands(folder: Path) -> dict[str, list[object]]:
     (dice := HMM.train(EXAMPLES / "casino.txt")).save(casino := folder / "casino.json")
     (rolls := folder / "rolls.txt").write_text(thrown := "".join(dice.sample(10**6, seed=0).observations))
     NgramModel.train(EXAMPLES / "text.txt").save(words := folder / "words.lm")
+    scope = EXAMPLES / "grammars/scope.stsg"
     lattice = SHARED / "conformance/lattice/real/533-1066-0006.slf.gz"
     return {
         "HMM, 4 states, 4 words": ["hmm", "explain", small, "people water the plants"],
@@ -35,6 +36,7 @@ def commands(folder: Path) -> dict[str, list[object]]:
         "Plot of a million dice": ["hmm", "draw", casino, rolls],
         "N-gram model, 21 words": ["lm", "explain", words, SENTENCE],
         "Lattice of 834 arcs": ["lattice", "explain", lattice, "--acoustic-scale", 0.08],
+        "Grammar of 8 trees, 4 words": ["grammar", "explain", scope, "old men and women"],
     }
 
 

@@ -9,20 +9,12 @@ from typing import NamedTuple, TypeAlias
 
 from likeliest._files import PathLike, plain_suffix
 from likeliest.corpus import conllu
-from likeliest.corpus.columns import DOCUMENT_MARK
+from likeliest.corpus.columns import DOCUMENT_MARK, split_rows, tabbed_fields, take_preamble
 from likeliest.corpus.lines import is_slashed
 from likeliest.corpus.sequence import NumberedLine, paragraphs
 from likeliest.corpus.text import WHITE_SPACE, Block, read_blocks, split_tokens
 from likeliest.errors import InputError, quoted
-from likeliest.tagging.recognise import (
-    SAMPLE_LINES,
-    is_numbered,
-    read_head,
-    recognise,
-    split_rows,
-    tabbed_fields,
-    take_preamble,
-)
+from likeliest.tagging.recognise import SAMPLE_LINES, is_numbered, read_head, recognise
 from likeliest.tagging.tagger import Tagger
 
 _THROUGH_LAST_BLANK_LINE = re.compile(r".*^[ \t\f\v]*\n", re.DOTALL | re.MULTILINE)

@@ -6,19 +6,18 @@ from collections.abc import Iterator
 from itertools import chain, compress, islice
 
 from likeliest._kinds import kind_of
-from likeliest.corpus.columns import DOCUMENT_MARK, is_heading
+from likeliest.corpus.columns import DOCUMENT_MARK, refuse_title, split_rows, take_preamble
 from likeliest.corpus.conllu import looks_like_conllu
 from likeliest.corpus.lines import is_slashed
-from likeliest.corpus.sequence import NumberedLine, paragraphs
+from likeliest.corpus.sequence import paragraphs
 from likeliest.corpus.text import WHITE_SPACE, Block, split_tokens
-from likeliest.errors import InputError, quoted
+from likeliest.errors import InputError
 from likeliest.tagging.lexicon import Lexicon
 from likeliest.tagging.schemes import OUTSIDE, marks_spans
 
 SAMPLE_LINES = 400
 
 _MANY_ROWS = 25
-_TITLE_LINES = 3
 _COMMENT = re.compile(r" *#( |.*=)")
 _CONLLU_COMMENT = re.compile(r"\W?# (sent_id|newdoc id) = ")
 _LAST_CSV_CELL = re.compile(r'[,;"]([^,;"]+)"?$')
@@ -68,39 +67,8 @@ def recognise(head: list[Block], lexicon: Lexicon) -> str:
     if not (tokens[0] == DOCUMENT_MARK or lone or _is_table(runs, labels)):
         return "lines"
     if not title and tokens[0] != DOCUMENT_MARK and runs[0][0][-1] not in labels:
-        _refuse_title(list(chain(*numbered)))
+        refuse_title(list(chain(*numbered)))
     return "columns"
-
-
-def take_preamble(runs: list[list[NumberedLine]]) -> list[NumberedLine]:
-    """Remove and return a row of column names, with the few lines of title above it."""
-    first = list(islice(chain(*runs), _TITLE_LINES + 1))
-    count = next((count for count, (_, line) in enumerate(first, 1) if is_heading(line)), 0)
-    for _ in range(count):
-        del runs[0][0]
-        if not runs[0]:
-            del runs[0]
-    return first[:count]
-
-
-def split_rows(runs: list[list[NumberedLine]]) -> _Runs:
-    """At white space, or at tabs if only those make the rows equally wide, as where words hold spaces."""
-    spaced = [[split_tokens(line) for _, line in run] for run in runs]
-    tabbed = [[tabbed_fields(line) for _, line in run] for run in runs]
-    widths = set(map(len, chain(*tabbed)))
-    return tabbed if len(widths) == 1 and widths != {1} and len(set(map(len, chain(*spaced)))) > 1 else spaced
-
-
-def tabbed_fields(line: str) -> list[str]:
-    return [field.strip(" ") for field in line.strip(WHITE_SPACE).split("\t")]
-
-
-def _refuse_title(rows: list[NumberedLine]) -> None:
-    """With no column names below it, a line of prose may be a title or a damaged row."""
-    prose = [number for number, line in rows if len(tabbed_fields(line)) == 1 < len(split_tokens(line))]
-    if len(rows) > 2 and prose == [rows[0][0]]:
-        cause = f"{quoted(rows[0][1])} looks like a title above the columns"
-        raise InputError(cause, "remove it, or give --format columns if it is a row", line=rows[0][0])
 
 
 def _refuse_other_tables(rows: list[list[str]], labels: set[str]) -> None:

@@ -29,6 +29,7 @@ def read(path, decimal=None, **choice):
         "Pump report,,\n,,\n" + CLEAN + ",,\n,,\n",
         CLEAN.replace("\nWed", "\n\n,,\nWed"),
         CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("heat\n", "heat\n,-,-\n"),
         CLEAN.replace("\nWed", "\nday,load,heat\nWed"),
         CLEAN.replace("Tue,,1200", '"Tue,\nlate",NA,"1,200"').replace("-20", "−20").replace("0.25", "25%"),
         CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200").replace("-20", "(20 €)"),

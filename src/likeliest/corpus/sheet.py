@@ -66,7 +66,7 @@ class Sheet:
             del rows[-1]
         # An empty row is a missing observation only if there is no column, such as a date, that would say so.
         if len(columns) > 1 and not all(self.is_numeric(i) and not self._counts_rows(i) for i in columns):
-            kept = [bool(cells[0].strip()) or not _is_empty(cells) for cells in rows]
+            kept = [bool(cells[0].strip()) or not MISSING.issuperset(map(str.strip, cells)) for cells in rows]
             self.lines, self._rows = list(compress(self.lines, kept)), list(compress(rows, kept))
 
     def _counts_rows(self, index: int) -> bool:

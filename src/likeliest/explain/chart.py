@@ -4,12 +4,12 @@ from collections import defaultdict
 from itertools import islice
 
 from likeliest.exact.numbers import Number
-from likeliest.exact.parses import Entry, Parses, Way
 from likeliest.explain.drawing.document import Block, Picture, Table, Working
 from likeliest.explain.drawing.figure import Figure, Line
 from likeliest.explain.drawing.lettering import Answer, name_of
 from likeliest.explain.notation import Notation, counted, words_of
 from likeliest.explain.pictures.chart import Cell, Span, bars, pyramid
+from likeliest.grammar.worked import Entry, Parses, Way
 from likeliest.trees import Tree
 
 WHOLE_CHART_WORDS = 10  # With more, only the leading entries are shown.

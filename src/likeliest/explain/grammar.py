@@ -4,7 +4,6 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from likeliest.exact.numbers import from_log, product, quotient
-from likeliest.exact.parses import HIDDEN, Analysis, Derived, Parses
 from likeliest.explain.chart import chart_blocks, rule_of
 from likeliest.explain.drawing.document import Block, Document, Picture, Section, Table, Working
 from likeliest.explain.drawing.lettering import Answer
@@ -12,6 +11,7 @@ from likeliest.explain.drawing.page import fragment_of
 from likeliest.explain.explanation import Explanation
 from likeliest.explain.notation import Notation, counted, words_of
 from likeliest.explain.trees import outline, row_of_trees
+from likeliest.grammar.worked import HIDDEN, Analysis, Derived, Parses
 
 if TYPE_CHECKING:
     from likeliest.grammar import Grammar

@@ -193,6 +193,16 @@ def test_the_default_budget_follows_the_free_memory(monkeypatch, saved):
         NgramModel.train(map(str, range(10**7)))
 
 
+@pytest.mark.parametrize(
+    ("words", "message"), [(2 * 10**6, "counting the longest line"), (10**7, "a line of")]
+)
+def test_a_line_that_cannot_fit_is_refused(words, message, monkeypatch, tmp_path):
+    monkeypatch.setattr(_memory, "resident", lambda: 200 * 2**20)
+    with pytest.raises(InputError, match=f"{message}.*raise --memory"):
+        NgramModel.train(["a " * words], 5, memory="400M", temp_dir=tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 def test_the_process_stays_within_its_memory(write, tmp_path):
     rows = np.random.default_rng(0).integers(0, 5000, (150_000, 20)).tolist()

@@ -3,6 +3,7 @@
 import mmap
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import count
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
@@ -20,6 +21,8 @@ from likeliest.ngram.text import Reading
 from likeliest.ngram.trie import Trie
 
 _BLOCK = 2**20
+_BATCHES_A_RELEASE = 16
+"""About 10 MB of pages. Giving them back more often only makes threads wait for one another."""
 
 
 class InMemory(NamedTuple):
@@ -48,6 +51,7 @@ class OnDisk:
             reading,
         )
         self._maps: list[mmap.mmap] = []
+        self._batches = count()
 
     def parts(self) -> tuple[Lexicon, Tables, Reading]:
         """The arrays map files without a name, which last as long as they do."""
@@ -82,6 +86,8 @@ class OnDisk:
         return frozen(np.frombuffer(self._maps[-1], dtype))
 
     def _release(self) -> None:
+        if next(self._batches) % _BATCHES_A_RELEASE:
+            return
         with suppress(AttributeError):  # Windows has no such call.
             for pages in self._maps:
                 pages.madvise(mmap.MADV_DONTNEED)

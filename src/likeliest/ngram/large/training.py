@@ -90,9 +90,9 @@ def _on_disk(job: Job, spill: Spill, client: Any) -> OnDisk:
     lexicon, ids = _numbered(job, spill)
     tokens, order = chained(spill.parts), len(job.recipe.rules)
     workshop = workshop_for(spill.folder, spill.budget, len(lexicon), client)
-    shards = shards_of(tokens, workshop.share(len(tokens), counting_bytes(order)))
-    if client is None and (longest := max(shard.stop - shard.start for shard in shards)) > 2**16:
-        spill.budget.require(longest * counting_bytes(order) // 2, "counting the longest line")
+    shards = shards_of(tokens, size := workshop.share(len(tokens), counting_bytes(order)))
+    if client is None and (longest := max(shard.stop - shard.start for shard in shards)) > 2 * size:
+        spill.budget.require(longest * counting_bytes(order), "counting the longest line")
     counted = count_shards(workshop, tokens, shards, ids, Marks(lexicon.begin, lexicon.end, False), order)
     discard([tokens, ids])
     # The marks can double the tokens, since a line has at least a word and a break.

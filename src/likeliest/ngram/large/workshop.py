@@ -18,6 +18,8 @@ Advance = Callable[[float], None]
 
 _RESERVE = 110 * 2**20
 """For compiling kernels, for blocks on their way to and from files, and for what malloc holds on to."""
+_SLACK = 32 * 2**20
+"""The part of the reserve that must still be free, even once kernels have been compiled."""
 _LEAST_STEP_BYTES, _MOST_STEP_BYTES = 48 * 2**20, 2**31
 _STEP_WORD_BYTES = 64
 """A step may meet a context that every word follows."""
@@ -46,7 +48,7 @@ class Budget:
         return max(self.limit - _memory.resident() - _RESERVE, _LEAST_STEP_BYTES)
 
     def require(self, size: int, what: str) -> None:
-        if (need := _memory.resident() + _RESERVE + size) > self.limit:
+        if (need := _memory.resident() + _SLACK + size) > self.limit:
             cause = f"{what} needs about {need / 2**20:,.0f}M of memory, but the process may use only"
             cure = "raise --memory" if self.given else "free some, or use a larger machine"
             raise InputError(f"{cause} {self.limit / 2**20:,.0f}M", cure)

@@ -339,3 +339,14 @@ def test_numbers_are_read_as_python_reads_them(values, style):
     texts = list(map(style.format, values))
     found = split_lines(Block(" ".join(texts) + "\n", 1)).fields.numbers()
     assert found.tolist() == pytest.approx(list(map(float, texts)), rel=3e-16, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("ending", "message"),
+    [("W=a", "link '29' alone has no a="), ("", "alone has no W="), ("W=a a=-1 a=-2", "a second a=")],
+)
+def test_a_link_that_is_cut_or_repeats_a_field_is_named(write, ending, message):
+    nodes = "".join(f"I={n}\n" for n in range(31))
+    links = "".join(f"J={n} S={n} E={n + 1} W=a a=-1\n" for n in range(29))
+    with pytest.raises(InputError, match=f"line 62: .*{message}"):
+        Lattice.load(write(f"VERSION=1.0\n{nodes}{links}J=29 S=29 E=30 {ending}", "cut.slf"))

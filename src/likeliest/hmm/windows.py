@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from likeliest._parallel import over_batch
+from likeliest._parallel import is_cancelled, over_batch
 from likeliest.hmm.steps import Steps
 
 _NANOSECONDS_A_CALL = 5e7  # Ctrl-C waits for the kernel.
@@ -12,6 +12,8 @@ def windows(first: int, last: int, cost: float) -> Iterator[tuple[int, int]]:
     """Ranges that cover these steps, each of which takes `cost` nanoseconds."""
     size = max(int(_NANOSECONDS_A_CALL / cost), 1)
     for begin in range(first, last, size):
+        if is_cancelled():
+            return
         yield begin, min(begin + size, int(last))
 
 

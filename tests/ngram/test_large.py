@@ -78,6 +78,15 @@ def test_the_command_streams_the_same_file(name, partition, run, write, tmp_path
     assert len(list(tmp_path.iterdir())) == len(texts) + 1
 
 
+def test_wide_offsets_give_the_same_bytes(partition, saved, monkeypatch):
+    monkeypatch.setattr(trie, "_NARROW_BELOW", 500)
+    expected = saved(NgramModel.train(TEXT, 3, prune=[0, 0, 1]))
+    partition(50_000)
+    model = NgramModel.train(TEXT, 3, prune=[0, 0, 1])
+    assert model.tables.suffixes.dtype == np.int64
+    assert saved(model) == expected
+
+
 def test_counts_and_keys_hold_past_32_bits(tmp_path):
     put, words = partial(columns.written, str(tmp_path)), 2**20
     keys = put(np.array([2**33 * words + 7, 5, 2**33 * words + 7]))

@@ -81,7 +81,7 @@ def _count(folder: str, tokens: Column, shard: slice, ids: Column, marks: Marks,
         nodes, children = trie.level(length), np.diff(trie.bounds(length))
         contexts = np.repeat(np.arange(len(children), dtype=suffixes.dtype), children)
         shorter = suffixes[nodes] - int(trie.starts[length - 1])
-        columns = contexts, words[trie.words[nodes]], counts[nodes], shorter
+        columns = contexts, words[trie.words[nodes]], counts[nodes].astype(np.uint32, copy=False), shorter
         levels.append(Level(*(written(folder, column) for column in columns)))
     return levels
 

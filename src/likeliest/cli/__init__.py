@@ -7,12 +7,24 @@ import click
 
 from likeliest.cli.running import Program
 
-_GROUPS = ("hmm", "tag", "lm", "lattice", "grammar", "sat")
+_GROUPS = {
+    "hmm": "Train, fit, decode and explain hidden Markov models.",
+    "tag": "Tag words with parts of speech, or with labels that mark spans.",
+    "lm": "Train and use n-gram language models.",
+    "lattice": "Read, rescore and decode word lattices.",
+    "grammar": "Learn probabilistic grammars, and parse with them.",
+    "sat": "Decide a 3SAT formula by parsing.",
+}
 
 
 class _Groups(Program, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_GROUPS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Click would import every group for its summary."""
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_GROUPS.items()))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _GROUPS:

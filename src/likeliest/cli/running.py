@@ -29,6 +29,10 @@ def running() -> Iterator[None]:
     if threading.current_thread() is threading.main_thread():
         # Unwinding, where the default is to die, lets a half-written file be removed.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        if (
+            hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL
+        ):  # Not under nohup.
+            signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
     _progress.show(sys.stderr.isatty())
     with warnings.catch_warnings():
         warnings.simplefilter("default", LikeliestWarning)

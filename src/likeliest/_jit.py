@@ -71,7 +71,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+            found = self._load_overload(signature, context)
+            # Processes that compile at once can give one file to two signatures, and Numba would run it.
+            return found if found and found.signature.args == tuple(signature) else None
 
 
 def _cached(dispatcher: Any) -> Any:

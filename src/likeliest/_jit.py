@@ -31,11 +31,6 @@ def kernel(function: Function) -> Function:
     return _cached(numba.njit(**_OPTIONS)(function))  # type: ignore[no-any-return]
 
 
-def summing_kernel(function: Function) -> Function:
-    """A kernel whose sums may be reordered and fused, so that they vectorise. Infinities stay right."""
-    return _cached(numba.njit(fastmath={"reassoc", "contract"}, **_OPTIONS)(function))  # type: ignore[no-any-return]
-
-
 def inline(function: Function) -> Function:
     """A helper that only kernels call. LLVM copies it into each caller."""
     return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))

@@ -14,8 +14,6 @@ from likeliest.errors import quoted
 from likeliest.exact.numbers import ONE, ZERO, Number, as_record, from_log, log_of, product, quotient
 from likeliest.exact.weights import Factor, Weights
 
-TABLES = ("viterbi", "forward", "backward", "posteriors")
-
 Column = dict[Any, Number]
 
 

@@ -11,7 +11,16 @@ from likeliest._arrays import Floats, Integers, aligned_zeros, frozen, offsets_f
 from likeliest._jit import kernel
 from likeliest._lanes import any_lane, fill, load, max_lanes, store, where
 from likeliest._lanes_math import exp
-from likeliest.hmm.layout import WIDEST, Scores, dense_scores, log, padded, shape_for
+from likeliest.hmm.layout import (
+    WIDEST,
+    Scores,
+    blocks_of,
+    dense_scores,
+    least_positive,
+    log,
+    padded,
+    shape_for,
+)
 from likeliest.hmm.markov import Markov
 from likeliest.hmm.steps import Steps, steps_of
 from likeliest.hmm.table import Table
@@ -57,7 +66,7 @@ class Lookup:
     def __init__(self, emissions: Table) -> None:
         self._emissions = emissions
         self.scores, self.places = _symbol_scores(emissions, full=False)
-        self.least = float(emissions.values.min(where=emissions.values > 0, initial=1))
+        self.least = least_positive(emissions.values)
 
     @cached_property
     def logs(self) -> Scores:
@@ -156,7 +165,7 @@ def _exponentiate(
     width: tuple[int, ...],
 ) -> None:
     """Turn logs into shares of each step's best, once the logs of `start` and `end` are added."""
-    blocks = 1 if len(width) < WIDEST else table.shape[1] // WIDEST
+    blocks = blocks_of(table.shape[1], width)
     impossible, least = fill(-np.inf, width), fill(_LEAST_SCORE, width)
     for n in range(len(offsets) - 1):
         first, last, shift, raised = offsets[n], offsets[n + 1], 0.0, least > least

@@ -53,13 +53,18 @@ class Scores(NamedTuple):
     filled: float
 
 
-# With blocks narrower than the widest there is one block, and one slot a row. These three say so at compile
+# With blocks narrower than the widest there is one block, and one slot a row. These four say so at compile
 # time, which removes the kernels' inner loops. An unsigned index spares Numba's test for a negative one.
 
 
 @inline
+def blocks_of(lanes: int, width: tuple[int, ...]) -> int:
+    return 1 if len(width) < WIDEST else lanes // WIDEST
+
+
+@inline
 def block_count(chain: Chain) -> int:
-    return 1 if len(chain.width) < WIDEST else len(chain.start) // WIDEST
+    return blocks_of(len(chain.start), chain.width)
 
 
 @inline
@@ -136,6 +141,10 @@ def dense_scores(table: Floats) -> Scores:
         starts = frozen(np.arange(0, (len(table) + 1) * blocks, blocks))
         every_block = frozen(np.tile(np.arange(blocks, dtype=np.int32), len(table)))
     return Scores(starts, every_block, frozen(table.reshape(-1, width)), float(blocks))
+
+
+def least_positive(probabilities: Floats) -> float:
+    return float(probabilities.min(where=probabilities > 0, initial=1))
 
 
 def log(probabilities: Floats) -> Floats:

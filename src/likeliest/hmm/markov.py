@@ -7,7 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from likeliest._arrays import Floats, Integers, frozen
-from likeliest.hmm.layout import Arcs, Chain, arc_depths, arcs_of, log, padded, shape_for, tiles_of
+from likeliest.hmm.layout import (
+    Arcs,
+    Chain,
+    arc_depths,
+    arcs_of,
+    least_positive,
+    log,
+    padded,
+    shape_for,
+    tiles_of,
+)
 from likeliest.hmm.parameters import Tables
 from likeliest.hmm.table import Table
 
@@ -67,7 +77,7 @@ class Markov:
     def least(self) -> tuple[float, float]:
         """The least transition that is not zero, and the least start or end."""
         edges = np.append(self.start, self.end)
-        return _least(self.transitions.values), _least(edges)
+        return least_positive(self.transitions.values), least_positive(edges)
 
     def _ends(self, backward: bool) -> tuple[Floats, Integers, Integers, Floats]:
         rows, columns = self.transitions.rows, self.transitions.columns
@@ -133,7 +143,3 @@ class Markov:
     @cached_property
     def _entering(self) -> Floats:
         return log(np.vstack([self._reversed.dense(), self.end]))
-
-
-def _least(probabilities: Floats) -> float:
-    return float(probabilities.min(where=probabilities > 0, initial=1))

@@ -12,7 +12,7 @@ import numpy as np
 from likeliest._arrays import Floats, Integers, aligned_zeros, frozen
 from likeliest._jit import inline, kernel
 from likeliest._lanes import fill, load, store, where
-from likeliest.hmm.layout import WIDEST, Scores, block_in, log, padded, shape_for, slots
+from likeliest.hmm.layout import WIDEST, Scores, block_in, blocks_of, log, padded, shape_for, slots
 from likeliest.hmm.windows import windows
 
 _LOG_FACTORIALS = frozen([math.lgamma(count + 1) for count in range(1024)])
@@ -43,11 +43,6 @@ def _scores(function: Callable[..., None], rows: Floats, base: Floats, size: int
     return _run(function, rows, aligned_zeros(len(rows), len(lanes)), len(base), size, lanes, *parameters)
 
 
-@inline
-def _blocks(table: Floats, width: _Width) -> int:
-    return 1 if len(width) < WIDEST else int(table.shape[1]) // WIDEST
-
-
 def score_independent(rows: Floats, means: Floats, variances: Floats) -> Floats:
     parameters = map(_by_lanes, (means, -0.5 / variances, -0.5 * np.log(2 * np.pi * variances)))
     return _scores(_score_independent, rows, np.zeros(len(means)), means.size, *parameters)
@@ -57,7 +52,7 @@ def score_independent(rows: Floats, means: Floats, variances: Floats) -> Floats:
 def _score_independent(
     rows: Floats, table: Floats, width: _Width, base: Floats, means: Floats, curves: Floats, peaks: Floats
 ) -> None:
-    blocks = _blocks(table, width)
+    blocks = blocks_of(table.shape[1], width)
     for t in range(len(rows)):
         for b in range(blocks):
             score = load(base, b, width)
@@ -83,7 +78,7 @@ def score_correlated(rows: Floats, means: Floats, whiteners: Floats) -> Floats:
 def _score_correlated(
     rows: Floats, table: Floats, width: _Width, base: Floats, means: Floats, whiteners: Floats, gaps: Floats
 ) -> None:
-    blocks, features = _blocks(table, width), rows.shape[1]
+    blocks, features = blocks_of(table.shape[1], width), rows.shape[1]
     for b in range(blocks):
         for t in range(len(rows)):
             distance = fill(0.0, width)
@@ -113,7 +108,7 @@ def _score_counts(
     log_rates: Floats,
     log_factorials: Floats,
 ) -> None:
-    blocks = _blocks(table, width)
+    blocks = blocks_of(table.shape[1], width)
     for t in range(len(rows)):
         shared = 0.0
         for count in rows[t]:
@@ -154,7 +149,7 @@ def _separate_moments(
     firsts: Floats,
     seconds: Floats,
 ) -> None:
-    blocks = _blocks(posteriors, width)
+    blocks = blocks_of(posteriors.shape[1], width)
     for t in range(len(rows)):
         for d in range(rows.shape[1]):
             for b in range(0 if math.isnan(rows[t, d]) else blocks):
@@ -190,7 +185,7 @@ def _joint_moments(
     seconds: Floats,
     gaps: Floats,
 ) -> None:
-    blocks, features = _blocks(posteriors, width), rows.shape[1]
+    blocks, features = blocks_of(posteriors.shape[1], width), rows.shape[1]
     for b in range(blocks):
         for t in range(len(rows)):
             whole = True
@@ -219,7 +214,7 @@ def count_symbols(scores: Scores, rows: Integers, posteriors: Floats) -> Floats:
 
 @kernel
 def _count_symbols(rows: Integers, posteriors: Floats, width: _Width, scores: Scores, counts: Floats) -> None:
-    blocks = _blocks(posteriors, width)
+    blocks = blocks_of(posteriors.shape[1], width)
     for t in range(len(rows)):
         now, count = slots(scores, rows[t], width)
         for slot in range(now, now + count):

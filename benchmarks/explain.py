@@ -51,7 +51,7 @@ def main() -> None:
             [name, *(seconds([*command, "--to", format]) for format in formats)]
             for name, command in commands(Path(folder)).items()
         )
-        print_table("Seconds for the whole command", ["input", *formats], rows)
+        print_table(["input", *formats], rows, "Seconds for the whole command")
 
 
 if __name__ == "__main__":

@@ -63,7 +63,7 @@ def exhaustive(_):
         (name, f"{a:.4f}", f"{b:.1f}", f"{b / a:,.0f}x")
         for name, a, b in zip(names, ours, theirs, strict=True)
     ]
-    print_table("Exhaustive parsing, one core", ["sentences; peer", "ours, s", "peer, s", "ratio"], rows)
+    print_table(["sentences; peer", "ours, s", "peer, s", "ratio"], rows, "Exhaustive parsing, one core")
 
 
 def learned(folder, name):
@@ -104,7 +104,7 @@ def learned(folder, name):
         "a second, one core",
         "two cores",
     ]
-    print_table(f"{name}: {len(gold)} test sentences", [*headings, "the command", "training, s"], rows)
+    print_table([*headings, "the command", "training, s"], rows, f"{name}: {len(gold)} test sentences")
 
 
 def dev(folder):
@@ -114,7 +114,7 @@ def dev(folder):
         found = grammar.parse_many([tree.words for tree in gold], objective, prune=True)
         scores = evaluate_brackets(gold, [parse.tree for parse in found])
         rows.append((objective, f"{100 * scores.f1:.2f}", f"{100 * scores.exact_match:.2f}"))
-    print_table("Objectives on the Penn sample's dev split, pruned", ["objective", "F1", "exact"], rows)
+    print_table(["objective", "F1", "exact"], rows, "Objectives on the Penn sample's dev split, pruned")
 
 
 def long(folder):
@@ -136,7 +136,7 @@ def long(folder):
                 f"{usage.megabytes:.0f}",
             )
         )
-    print_table("One long sentence, the whole command", ["words", "objective", "fallback", "s", "MB"], rows)
+    print_table(["words", "objective", "fallback", "s", "MB"], rows, "One long sentence, the whole command")
 
 
 if __name__ == "__main__":

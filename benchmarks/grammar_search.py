@@ -49,7 +49,7 @@ def sentences(data, methods):
         shares = (f"{sum(misses[method][i] for i in chosen) / len(chosen):.1%}" for method in methods)
         rows.append((most, *summary([exact[i] for i in chosen]), *shares))
     headings = ["words", "proved", "median, s", "longest, s", *(f"{method} misses" for method in methods)]
-    print_table("The most probable parse", headings, rows)
+    print_table(headings, rows, "The most probable parse")
 
 
 def lattices(data, kind, beam):
@@ -78,7 +78,7 @@ def lattices(data, kind, beam):
         "median, s",
         "longest, s",
     ]
-    print_table("Speech lattices", headings, rows)
+    print_table(headings, rows, "Speech lattices")
 
 
 if __name__ == "__main__":

@@ -65,8 +65,14 @@ def run_process(
         return Usage(*map(float, report.read_text().split()))
 
 
-def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print(f"\n### {title}\n")
+def duration(seconds: float) -> str:
+    """Three digits, in the unit that suits them."""
+    unit, size = ("s", 1) if seconds >= 0.1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
+    return f"{float(f'{seconds / size:.3g}'):g} {unit}"
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    print(f"\n{title}\n" if title else "")
     for row in (headings, ["---"] * len(headings)):
         print("| " + " | ".join(row) + " |")
     for cells in rows:

@@ -99,7 +99,7 @@ def main():
     peers = ["hmmlearn"] + ["dynamax"] * arguments.dynamax
     ratios = [[] for _ in peers]
     headings = ["states", "input", "likeliest", *peers, *(f"times {peer}" for peer in peers)]
-    print_table(f"Nanoseconds a step: {' / '.join(TASKS)}", headings, rows(arguments, ratios))
+    print_table(headings, rows(arguments, ratios), f"Nanoseconds a step: {' / '.join(TASKS)}")
     for peer, found in zip(peers, ratios, strict=True):
         print(
             f"\nTimes {peer}: least {min(found):.1f}, geometric mean {statistics.geometric_mean(found):.1f}"

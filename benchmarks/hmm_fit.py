@@ -122,9 +122,9 @@ def main():
     ratios, gaps = [], []
     headings = ["family", "states", "one long", "times hmmlearn", "many short", "times hmmlearn"]
     print_table(
-        "Nanoseconds a step: likeliest / hmmlearn / dynamax",
         headings,
         rows(parser.parse_args(), ratios, gaps),
+        "Nanoseconds a step: likeliest / hmmlearn / dynamax",
     )
     print(
         f"\nTimes hmmlearn: least {min(ratios):.1f}, geometric mean {statistics.geometric_mean(ratios):.1f}"

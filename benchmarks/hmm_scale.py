@@ -89,13 +89,13 @@ def chain(steps=2000):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        print_table("Start-up, in seconds", ["command", "first use", "afterwards"], start_up(Path(folder)))
-        print_table("Whole processes", ["task", "seconds", "peak MB"], large(Path(folder)))
-    print_table("One call on 20 words, or one update", ["call", "microseconds"], calls())
+        print_table(["command", "first use", "afterwards"], start_up(Path(folder)), "Start-up, in seconds")
+        print_table(["task", "seconds", "peak MB"], large(Path(folder)), "Whole processes")
+    print_table(["call", "microseconds"], calls(), "One call on 20 words, or one update")
     print_table(
-        "A left-to-right chain, in microseconds a step",
         ["states", "decode", "likelihood", "posteriors", "EM"],
         chain(),
+        "A left-to-right chain, in microseconds a step",
     )
 
 

@@ -40,7 +40,7 @@ def main(folder: Path) -> None:
     }
     rows.append(row("oracle", "", nearest))
     print_table(
-        "Word error rate, %", ["objective", "acoustic scale, LM scale, penalty", *SPLITS, "all"], rows
+        ["objective", "acoustic scale, LM scale, penalty", *SPLITS, "all"], rows, "Word error rate, %"
     )
 
 

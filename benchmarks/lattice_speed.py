@@ -100,7 +100,7 @@ def compare_commands(kaldi: dict[str, float], files: list[Path]) -> None:
             )
         rows += [[*ours, "", "", "", ""]] * (not peers)
     headings = ["task", "one core, s", "all cores, s", "MB", "peer", "peer, s", "one core", "all cores"]
-    print_table(f"Whole commands: read {len(files)} lattices, rescore and decode", headings, rows)
+    print_table(headings, rows, f"Whole commands: read {len(files)} lattices, rescore and decode")
     print(f"\nThe same words as Kaldi: {same_answers('path')} best paths, {same_answers('mbr')} by MBR.")
 
 
@@ -142,7 +142,7 @@ def main() -> None:
         [name, f"{seconds[name]:.2f}", f"{kaldi[name]:.2f}", f"{kaldi[name] / seconds[name]:.1f}x"]
         for name in ("nbest", "mbr")
     ]
-    print_table("After rescoring, on one core", ["task", "seconds", "Kaldi, s", "speed"], rows)
+    print_table(["task", "seconds", "Kaldi, s", "speed"], rows, "After rescoring, on one core")
     print(f"\nSentences proved within 1 s: {proved} of {len(files)}", end="; ")
     print(f"median {searches[len(searches) // 2]:.3f} s, slowest {searches[-1]:.2f} s.")
 

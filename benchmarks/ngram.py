@@ -109,7 +109,7 @@ def main():
         for part, more in [(building, ["KenLM's memory", "ours"]), (scoring, [])]:
             if part.__name__ in arguments.parts:
                 rows = [row for order in arguments.orders for row in part(folder, order)]
-                print_table(part.__name__.title(), headings + more, rows)
+                print_table(headings + more, rows, part.__name__.title())
 
 
 if __name__ == "__main__":

@@ -74,10 +74,10 @@ def main():
             ]
             for name in columns[0]
         ]
-        print_table("Methods", ["job", *(f"order {order}" for order in orders)], rows)
+        print_table(["job", *(f"order {order}" for order in orders)], rows, "Methods")
         if 3 in orders:
             print_table(
-                "ngram-count", ["time", "CPU time", "SRILM's CPU time over ours", "ppl"], [srilm(folder)]
+                ["time", "CPU time", "SRILM's CPU time over ours", "ppl"], [srilm(folder)], "ngram-count"
             )
 
 

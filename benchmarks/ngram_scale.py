@@ -131,7 +131,7 @@ def main():
         train(folder / "test.txt", folder / "warm.lm", 5, "--memory", "350M")
         for name in arguments.jobs:
             headings = ["stage", "time", "CPU time", "temporary files"] if name == "stages" else HEADINGS
-            print_table(name, headings, JOBS[name](folder))
+            print_table(headings, JOBS[name](folder), name)
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def rows(routes):
 if __name__ == "__main__":
     chosen = sys.argv[1:] or ROUTES
     print_table(
-        "Seconds, the longest of each size",
         ["variables, clauses", "satisfiable", *chosen, "truth table"],
         rows(chosen),
+        "Seconds, the longest of each size",
     )

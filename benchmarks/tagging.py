@@ -96,7 +96,7 @@ def accuracy(_):
         shares = scores.accuracy, scores.known_accuracy, scores.unknown_accuracy, sum(chances) / len(chances)
         span_f1 = f"{100 * scores.spans.overall.f1:.2f}" if scores.spans else ""
         rows.append([name, len(tagger.tags), *(f"{100 * share:.2f}" for share in shares), span_f1])
-    print_table("Accuracy", ["", "tags", "all", "known", "unknown", "mean confidence", "span F1"], rows)
+    print_table(["", "tags", "all", "known", "unknown", "mean confidence", "span F1"], rows, "Accuracy")
 
 
 def tagging(_):
@@ -122,7 +122,7 @@ def tagging(_):
         rows.append(
             [name, f"{theirs:,.0f}", *(f"{each / 1e6:.2f}M ({each / theirs:.0f}x)" for each in rates)]
         )
-    print_table("Words a second", ["", "TnT", "`tag`", "`tag_many`, one thread", "`tag_many`"], rows)
+    print_table(["", "TnT", "`tag`", "`tag_many`, one thread", "`tag_many`"], rows, "Words a second")
 
 
 def command(folder):
@@ -142,7 +142,7 @@ def command(folder):
         ]
         cells = [f"{usage.seconds:.2f} ({theirs / usage.seconds:.1f}x)" for usage in usages]
         rows.append([f"{sum(map(len, sentences)):,}", f"{theirs:.2f}", *cells, f"{usages[1].megabytes:.0f}"])
-    print_table("`tag run`, seconds", ["words", "TnT", "one thread", "all threads", "`--json`", "MB"], rows)
+    print_table(["words", "TnT", "one thread", "all threads", "`--json`", "MB"], rows, "`tag run`, seconds")
 
 
 def training(folder):
@@ -157,7 +157,7 @@ def training(folder):
     rows = [
         [name, f"{seconds:.2f}", f"{times['CRFsuite'] / seconds:.0f}x"] for name, seconds in times.items()
     ]
-    print_table("Training on EWT UPOS", ["", "seconds", "against CRFsuite"], rows)
+    print_table(["", "seconds", "against CRFsuite"], rows, "Training on EWT UPOS")
 
 
 def memory(folder):
@@ -171,7 +171,7 @@ def memory(folder):
         tag = run_process([*LIKELIEST, "tag", "run", folder / "model", DATA / files.format("test")])
         sizes = train.megabytes, tag.megabytes, (folder / "model").stat().st_size / 1e6
         rows.append([name, f"{train.seconds:.1f}", *(f"{size:.0f}" for size in sizes)])
-    print_table("Memory", ["", "`tag train`, seconds", "`tag train`, MB", "`tag run`, MB", "file, MB"], rows)
+    print_table(["", "`tag train`, seconds", "`tag train`, MB", "`tag run`, MB", "file, MB"], rows, "Memory")
 
 
 def compiling(folder):
@@ -186,7 +186,7 @@ def compiling(folder):
         times = [run_process([*LIKELIEST, "tag", *words], environment=cache).seconds for _ in range(2)]
         name = " ".join(word for word in words if isinstance(word, str) and word != "-o")
         rows.append([f"`tag {name}`", *(f"{seconds:.2f}" for seconds in times)])
-    print_table("Seconds on the examples", ["", "empty cache", "afterwards"], rows)
+    print_table(["", "empty cache", "afterwards"], rows, "Seconds on the examples")
 
 
 if __name__ == "__main__":

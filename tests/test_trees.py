@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from likeliest import InputError
-from likeliest.trees import MAX_DEPTH, Tree, as_tree
+from likeliest import InputError, limits
+from likeliest.trees import Tree, as_tree
 
 
 class ForeignTree(list):
@@ -33,7 +33,7 @@ def test_a_deep_tree_needs_no_recursion():
     assert (str(tree), tree.words) == (text, ["x"])
     assert {pickle.loads(pickle.dumps(tree))} == {tree}
     with pytest.raises(InputError, match="limit"):
-        Tree.from_string("(A " * (MAX_DEPTH + 1))
+        Tree.from_string("(A " * (limits.TREE_DEPTH + 1))
 
 
 def test_to_and_from_nltk(monkeypatch):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from likeliest import limits
 from likeliest.errors import InputError, quoted
 
 if TYPE_CHECKING:
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 
-MAX_DEPTH = 10_000
 
 _TOKEN = re.compile(r"[()]|[^() \t\n\r\f\v]+")
 _BRACKET_WORDS = ("-LRB-", "-RRB-")
@@ -186,8 +186,8 @@ def parse_trees(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, Tree]]:
             if token == "(":
                 if levels and wants_label and len(levels) > 1:
                     raise _unclosed(start, f" (or a bracket on line {number} has no label)")
-                if len(levels) >= MAX_DEPTH:
-                    raise InputError(f"a tree is deeper than the limit of {MAX_DEPTH:,}", line=start)
+                if len(levels) >= limits.TREE_DEPTH:
+                    raise InputError(f"a tree is deeper than the limit of {limits.TREE_DEPTH:,}", line=start)
                 start = start if levels else number
                 levels.append([""])
             elif not levels:

@@ -11,8 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from likeliest import HMM, InputError, NoPathError
-from likeliest.exact import limits
+from likeliest import HMM, InputError, NoPathError, limits
 from likeliest.exact.numbers import as_json, log_of
 from likeliest.exact.rounded import RoundedTrellis
 from likeliest.exact.sequences import trellis_of

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from likeliest import Grammar, InputError, Lattice, _store
+from likeliest import Grammar, InputError, Lattice, _store, limits
 from likeliest.corpus.brackets import as_trees, cleaned
 from likeliest.evaluate.brackets import evaluate_brackets
-from likeliest.grammar import Tree, fallback, limits, storage
+from likeliest.grammar import Tree, fallback, storage
 from likeliest.grammar.results import OBJECTIVES
 
 WORDS = ["The", "pilot", "painted", "a", "lighthouse", "at", "noon", "."]

@@ -14,8 +14,7 @@ import pytest
 from grammar_oracle import answers, derivations_under, log, random_lattice, random_rules
 from pytest import approx
 
-from likeliest import Grammar, Lattice, NoPathError
-from likeliest.grammar import limits
+from likeliest import Grammar, Lattice, NoPathError, limits
 from likeliest.grammar.budget import Budget, Exhausted
 from likeliest.grammar.search import determinise
 

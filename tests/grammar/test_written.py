@@ -8,8 +8,8 @@ from fractions import Fraction
 import pytest
 from pytest import approx
 
-from likeliest import Grammar, InputError, Lattice, NoPathError
-from likeliest.grammar import Tree, limits
+from likeliest import Grammar, InputError, Lattice, NoPathError, limits
+from likeliest.grammar import Tree
 
 
 @pytest.fixture(scope="module")
@@ -63,9 +63,11 @@ def test_tiny_probabilities_stay_right():
 
 def test_the_longest_sentence_and_one_more():
     grammar = Grammar.from_string("S -> 'a' S [0.5] | 'a' [0.5]")
-    assert grammar.parse(["a"] * limits.WORDS).log_probability == approx(limits.WORDS * math.log(0.5))
+    assert grammar.parse(["a"] * limits.PARSED_WORDS).log_probability == approx(
+        limits.PARSED_WORDS * math.log(0.5)
+    )
     with pytest.raises(InputError, match="limit is 500"):
-        grammar.parse(["a"] * (limits.WORDS + 1))
+        grammar.parse(["a"] * (limits.PARSED_WORDS + 1))
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from likeliest import Lattice, NgramModel, NoPathError
-from likeliest.lattice import limits
+from likeliest import Lattice, NgramModel, NoPathError, limits
 from likeliest.lattice.admission import Admission
 
 
@@ -24,12 +23,12 @@ def test_a_third_large_lattice_waits_for_one_of_two():
     admission = Admission()
 
     def third():
-        with admission.of(limits.ARCS):
+        with admission.of(limits.LATTICE_ARCS):
             return "done"
 
     with ThreadPoolExecutor(1) as pool, ExitStack() as first:
-        first.enter_context(admission.of(limits.ARCS))
-        with admission.of(limits.ARCS):
+        first.enter_context(admission.of(limits.LATTICE_ARCS))
+        with admission.of(limits.LATTICE_ARCS):
             waiting = pool.submit(third)
             assert not wait([waiting], 0.05).done
         assert waiting.result(30) == "done"

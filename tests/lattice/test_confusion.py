@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from lattice_reference import arc_lists, edit_distance, sentences
 
-from likeliest import InputError, Lattice
-from likeliest.lattice import confusion, limits
+from likeliest import InputError, Lattice, limits
+from likeliest.lattice import confusion
 
 
 def of_sentences(weights):

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lattice_reference import arc_lists, arcs_of, paths, sentences, tangle
 
-from likeliest import InputError, Lattice, LikeliestWarning, NgramModel, NoPathError
-from likeliest.lattice import limits, rescoring
+from likeliest import InputError, Lattice, LikeliestWarning, NgramModel, NoPathError, limits
+from likeliest.lattice import rescoring
 
 pytestmark = pytest.mark.filterwarnings("ignore::likeliest.LikeliestWarning")
 
@@ -103,7 +103,7 @@ def test_growing_the_arrays_changes_nothing(models, monkeypatch):
     assert lattice.rescore(models[3]).arcs() == whole.arcs()
     found = whole.best_path()
     assert sum(whole.graph.language[found.arcs]) == pytest.approx(models[3].score(found.words) * math.log(10))
-    monkeypatch.setattr(limits, "ARCS", 2000)
+    monkeypatch.setattr(limits, "LATTICE_ARCS", 2000)
     with pytest.raises(InputError, match="limit of 2,000; prune"):
         lattice.rescore(models[3])
 

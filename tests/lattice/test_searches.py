@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lattice_reference import arc_lists, arcs_of, edit_distance, paths, sentences, tangle
 
-from likeliest import InputError, Lattice
-from likeliest.lattice import bounds, limits, sentence
+from likeliest import InputError, Lattice, limits
+from likeliest.lattice import bounds, sentence
 
 
 def log(weight):

@@ -7,10 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from likeliest import InputError, Lattice, Tagger, _store
+from likeliest import InputError, Lattice, Tagger, _store, limits
 from likeliest.corpus import read_labelled
 from likeliest.evaluate.tagging import evaluate_tagger
-from likeliest.tagging.lexicon import MAX_TAGS
 
 CAT = [[("the", "D"), ("cat", "N"), ("runs", "V")]]
 
@@ -148,7 +147,7 @@ def test_integer_tags_and_a_single_tag(tmp_path):
         (lambda _: Tagger.train([[("a", ["N"])]]), "must be strings"),
         (lambda _: Tagger.train([[("a", None)]]), "None cannot be a tag"),
         (lambda _: Tagger.train([[("a", "N\n")]]), "cannot be a tag"),
-        (lambda _: Tagger.train([[("a", i)] for i in range(2 * MAX_TAGS)]), "the limit is 4,000"),
+        (lambda _: Tagger.train([[("a", i)] for i in range(2 * limits.TAGS)]), "the limit is 4,000"),
     ],
 )
 def test_bad_input_is_named(tagger, call, message):

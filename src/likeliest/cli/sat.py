@@ -5,8 +5,9 @@ import click
 from likeliest.cli.options import FILE, check_output, encoding_option, file_argument, json_option
 from likeliest.cli.output import print_json
 from likeliest.errors import InputError
-from likeliest.grammar.results import ROUTES, TIME_LIMIT
+from likeliest.grammar.results import ROUTES
 from likeliest.grammar.rules import ratio
+from likeliest.limits import TIME_LIMIT
 
 _STATUS = {True: "SATISFIABLE", False: "UNSATISFIABLE", None: "UNKNOWN"}
 

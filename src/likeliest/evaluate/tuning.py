@@ -10,7 +10,8 @@ from likeliest.errors import InputError, NoPathError
 from likeliest.evaluate.word_errors import Transcripts, WordErrors, reference_of
 from likeliest.lattice import Lattice, Scales
 from likeliest.lattice.admission import Admission
-from likeliest.lattice.results import TIME_LIMIT, check_objective
+from likeliest.lattice.results import check_objective
+from likeliest.limits import TIME_LIMIT
 
 if TYPE_CHECKING:
     from likeliest.ngram import NgramModel

@@ -3,8 +3,8 @@
 import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from likeliest import limits
 from likeliest.errors import InputError
-from likeliest.exact import limits
 from likeliest.exact.numbers import as_record
 
 if TYPE_CHECKING:
@@ -40,9 +40,9 @@ class Backoffs(NamedTuple):
             sentence if isinstance(sentence, str) or not hasattr(sentence, "__next__") else list(sentence)
         )
         scores = iter(found := model.token_scores(sentence, bos, eos))
-        if len(found) > limits.SENTENCE_WORDS:
+        if len(found) > limits.EXPLAINED_WORDS:
             raise InputError(
-                f"{len(found):,} words is over {limits.SENTENCE_WORDS:,}", "explain one sentence"
+                f"{len(found):,} words is over {limits.EXPLAINED_WORDS:,}", "explain one sentence"
             )
         text = model.reading.padded_batch([sentence])
         stream = stream_of(model.lexicon.encode(text), model.marks(bos, eos))[:-1].tolist()

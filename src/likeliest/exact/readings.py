@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from likeliest.exact import limits
+from likeliest import limits
 from likeliest.exact.hypergraph import Edge, Hypergraph
 from likeliest.exact.numbers import as_record
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Floats
 from likeliest.errors import NoPathError
-from likeliest.exact import limits
 from likeliest.exact.numbers import Number, from_log, log_of
 from likeliest.exact.trellis import Ties, Trellis
 from likeliest.exact.weights import Chances, Weights

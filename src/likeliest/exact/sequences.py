@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from likeliest import limits
 from likeliest.errors import InputError
-from likeliest.exact import limits
 from likeliest.exact.hypergraph import Derivation, Edge, Hypergraph
 from likeliest.exact.numbers import ONE, ZERO, Number, log_of
 from likeliest.exact.rounded import RoundedTrellis

@@ -5,13 +5,13 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from likeliest.errors import InputError
-from likeliest.exact.limits import DRAWN_NODES
 from likeliest.explain.drawing.document import Document, Picture, Section, Working
 from likeliest.explain.drawing.figure import Figure, Item, Line, Node, bands, size_of
 from likeliest.explain.drawing.lettering import name_of
 from likeliest.explain.explanation import Explanation
 from likeliest.explain.notation import Notation, words_of
 from likeliest.explain.pictures.tree import shape_of, tree_items
+from likeliest.limits import DRAWN_NODES
 from likeliest.trees import Tree
 
 _GAP = 36

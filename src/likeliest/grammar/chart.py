@@ -6,9 +6,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Array, Floats, Integers
 from likeliest._jit import same_types
-from likeliest.grammar import inside, limits, outside
+from likeliest.grammar import inside, outside
 from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
 from likeliest.grammar.inside import BASE, BEST, HIGH, LOW, NEVER, STATE, TREE_BOUND, Cells, Mask, Scratch
 from likeliest.grammar.outside import NO_SPLIT, Descent, Edges, Visited

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from likeliest import limits
 from likeliest.errors import InputError, quoted
 from likeliest.exact.components import components_of
-from likeliest.grammar import limits
 from likeliest.grammar.automaton import UNARY, Automaton
 
 Step = tuple[int, int, float]  # Source, target and log weight.

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from likeliest.grammar import limits
+from likeliest import limits
 from likeliest.grammar.automaton import LEXICAL, UNARY, Automaton
 from likeliest.grammar.budget import Exhausted
 from likeliest.grammar.chart import A_WORD, Chart, Item, Ways

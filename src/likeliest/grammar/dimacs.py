@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from likeliest import limits
 from likeliest._files import PathLike
 from likeliest.corpus.text import read_lines, split_tokens
 from likeliest.errors import InputError, quoted
-from likeliest.grammar import limits
 
 Clause = tuple[int, ...]
 

@@ -8,22 +8,24 @@ from itertools import islice
 from random import Random
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from likeliest import limits
 from likeliest._files import PathLike
 from likeliest._parallel import parallel_map
 from likeliest.corpus.brackets import Treebank, as_trees, cleaned
 from likeliest.errors import InputError, NoPathError, quoted
 from likeliest.exact import Hypergraph
-from likeliest.grammar import exactly, limits, objectives, storage, training
+from likeliest.grammar import exactly, objectives, storage, training
 from likeliest.grammar.budget import Budget
 from likeliest.grammar.derivations import generated_trees
 from likeliest.grammar.inside import TOTAL
 from likeliest.grammar.objectives import Request, check_count
 from likeliest.grammar.parser import Input, Parser, Task
-from likeliest.grammar.results import TIME_LIMIT, Decision, Derivation, Parse, Span
+from likeliest.grammar.results import Decision, Derivation, Parse, Span
 from likeliest.grammar.rules import Rule, as_fraction
 from likeliest.grammar.search import solving
 from likeliest.grammar.treebank import Markov
 from likeliest.grammar.words import Tags
+from likeliest.limits import TIME_LIMIT
 from likeliest.trees import Tree, as_tree
 from likeliest.vocabulary import as_sequence
 

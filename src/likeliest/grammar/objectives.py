@@ -9,8 +9,8 @@ from numbers import Integral, Real
 from random import Random
 from typing import Any
 
+from likeliest import limits
 from likeliest.errors import InputError, NoPathError, quoted
-from likeliest.grammar import limits
 from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
 from likeliest.grammar.chart import Chart
 from likeliest.grammar.derivations import best_derivations, sampled_derivations
@@ -18,9 +18,10 @@ from likeliest.grammar.fallback import fallback
 from likeliest.grammar.graph import log_sum
 from likeliest.grammar.inside import BEST, TOTAL
 from likeliest.grammar.parser import Input, Task
-from likeliest.grammar.results import BRACKET_COST, COUNT, METHODS, OBJECTIVES, TIME_LIMIT, Derivation, Parse
+from likeliest.grammar.results import BRACKET_COST, COUNT, METHODS, OBJECTIVES, Derivation, Parse
 from likeliest.grammar.search.race import Race
 from likeliest.grammar.search.solving import solve
+from likeliest.limits import TIME_LIMIT
 
 # A span this many nats below the total cannot change which brackets are worth their cost.
 _BRACKET_BEAM = 8.0
@@ -56,9 +57,9 @@ class Request:
 
 
 def check_count(count: object, least: int = 0) -> int:
-    if not isinstance(count, Integral) or not least <= int(count) <= limits.ANSWERS:
+    if not isinstance(count, Integral) or not least <= int(count) <= limits.DERIVATIONS:
         raise InputError(
-            f"the count is {quoted(count)}", f"give a whole number from {least} to {limits.ANSWERS:,}"
+            f"the count is {quoted(count)}", f"give a whole number from {least} to {limits.DERIVATIONS:,}"
         )
     return int(count)
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from likeliest import limits
 from likeliest.errors import InputError, NoPathError
-from likeliest.grammar import limits
 from likeliest.grammar.automaton import Automaton
 from likeliest.grammar.brackets import Bracketer
 from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
@@ -103,8 +103,8 @@ class Input:
         self._tasks: dict[Any, Task] = {}
 
     def _read(self, words: Sequence[Any]) -> None:
-        if len(words) > limits.WORDS:
-            cause = f"the sentence has {len(words):,} words, and the limit is {limits.WORDS}"
+        if len(words) > limits.PARSED_WORDS:
+            cause = f"the sentence has {len(words):,} words, and the limit is {limits.PARSED_WORDS}"
             raise InputError(cause, "give one sentence at a time")
         if self.tags is None and words and all(isinstance(pair, tuple) and len(pair) == 2 for pair in words):
             words, self.tags = zip(*words, strict=True)
@@ -121,9 +121,9 @@ class Input:
         if self.lattice is None:
             return self.sentence(self.words)
         if summing not in self._tasks:
-            if (nodes := self.lattice.graph.node_count) > limits.LATTICE_NODES:
+            if (nodes := self.lattice.graph.node_count) > limits.PARSED_NODES:
                 cause = (
-                    f"the lattice has {nodes:,} nodes, and the limit for parsing is {limits.LATTICE_NODES:,}"
+                    f"the lattice has {nodes:,} nodes, and the limit for parsing is {limits.PARSED_NODES:,}"
                 )
                 raise InputError(cause, "prune it first")
             self._tasks[summing] = Task(self.parser, without_empty_arcs(self.lattice, summing))

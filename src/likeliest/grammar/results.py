@@ -11,7 +11,6 @@ METHODS = ("exact", "derivation", "kbest", "sampling")
 KINDS = ("dop", "pcfg")
 WEIGHTS = ("check", "normalise", "accept")
 ROUTES = ("mpp", "mppwg", "mps", "mps-scfg")
-TIME_LIMIT = 10.0
 COUNT = 1000
 BRACKET_COST = 0.45
 

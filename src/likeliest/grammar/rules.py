@@ -8,9 +8,9 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
+from likeliest import limits
 from likeliest.corpus.text import split_tokens
 from likeliest.errors import InputError, quoted
-from likeliest.grammar import limits
 from likeliest.grammar.results import WEIGHTS
 from likeliest.trees import Tree
 

@@ -15,9 +15,10 @@ from likeliest.errors import InputError, quoted
 from likeliest.grammar.budget import Budget
 from likeliest.grammar.dimacs import Clause, Formula, as_formula, in_threes
 from likeliest.grammar.model import Grammar
-from likeliest.grammar.results import ROUTES, TIME_LIMIT, Parse
+from likeliest.grammar.results import ROUTES, Parse
 from likeliest.grammar.rules import Rule
 from likeliest.lattice import Lattice
+from likeliest.limits import TIME_LIMIT
 from likeliest.trees import Tree
 
 _SECONDS_FOR_THE_BEST = 3.0

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from likeliest import limits
 from likeliest.errors import NoPathError
-from likeliest.exact import limits
 from likeliest.exact.hypergraph import Edge, Hypergraph
 from likeliest.exact.numbers import ONE, ZERO, Number, as_record, from_log, log_of, product, rounded
 from likeliest.trees import Tree

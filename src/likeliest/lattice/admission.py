@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from likeliest.lattice import limits
+from likeliest import limits
 
 
 class Admission:

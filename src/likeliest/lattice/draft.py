@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Floats, Integers, frozen
 from likeliest.errors import InputError, NoPathError, quoted
-from likeliest.lattice import limits
 from likeliest.lattice.graph import NO_WORD, Arcs, Graph, on_paths, reachable, renumbered, topological_order
 from likeliest.lattice.results import Scales
 
@@ -81,8 +81,10 @@ def _number_words(
 
 
 def _possible(arcs: Arcs) -> Arcs:
-    if len(arcs.label) > limits.ARCS:
-        raise InputError(f"the lattice has more arcs than the limit of {limits.ARCS:,}", "prune or split it")
+    if len(arcs.label) > limits.LATTICE_ARCS:
+        raise InputError(
+            f"the lattice has more arcs than the limit of {limits.LATTICE_ARCS:,}", "prune or split it"
+        )
     if not (np.maximum(arcs.acoustic, arcs.language) <= limits.LARGEST_SCORE).all():
         raise InputError(f"a log score is not a number, or is above the limit of {limits.LARGEST_SCORE:g}")
     possible = np.minimum(arcs.acoustic, arcs.language) >= -limits.LARGEST_SCORE

@@ -25,7 +25,6 @@ from likeliest.lattice.formats.symbols import Symbols
 from likeliest.lattice.graph import NO_WORD, subgraph
 from likeliest.lattice.results import (
     AHEAD,
-    TIME_LIMIT,
     BestPath,
     Candidate,
     Consensus,
@@ -33,6 +32,7 @@ from likeliest.lattice.results import (
     Oracle,
     check_objective,
 )
+from likeliest.limits import TIME_LIMIT
 
 if TYPE_CHECKING:
     from likeliest.explain.explanation import Explanation

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Floats
 from likeliest._jit import inline, kernel
 from likeliest.errors import InputError
-from likeliest.lattice import limits
 from likeliest.lattice.graph import NO_WORD, Graph, empty_list
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Integers, frozen
 from likeliest._jit import kernel
 from likeliest.errors import InputError
-from likeliest.lattice import limits
 from likeliest.lattice.graph import NO_WORD, Graph
 
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Floats, Integers, frozen
 from likeliest._jit import borrowing, inline, kernel
 from likeliest.errors import InputError, LikeliestWarning, NoPathError, quoted
-from likeliest.lattice import limits
 from likeliest.lattice.draft import Draft, Finished, finish
 from likeliest.lattice.graph import NO_WORD, Arcs, Graph, enlarged
 from likeliest.ngram import NgramModel
@@ -92,7 +92,7 @@ def _expanded(graph: Graph, words: Sequence[str], model: NgramModel) -> tuple[Gr
     """The graph with the model's language scores, which may be -inf, and how many copies each node has."""
     ids = _word_ids(words, model)
     given = _Input(graph, ids[_scored_labels(graph)], model.tables, int(model.end_word))
-    size = min(_FIRST_ROOM * len(graph.label), limits.ARCS)
+    size = min(_FIRST_ROOM * len(graph.label), limits.LATTICE_ARCS)
     arcs = enlarged(Arcs.of([], [], []), size)
     copies = enlarged(_Copies(np.array([model.begin_state], np.int64), np.zeros(2, np.int64)), size + 2)
     places = 2 << min(len(graph.label).bit_length(), 14)
@@ -101,11 +101,11 @@ def _expanded(graph: Graph, words: Sequence[str], model: NgramModel) -> tuple[Gr
     first_copy[1], node, scratch = 1, 1, _scratch(min(size, 2**12))
     while node < graph.node_count:
         node, wanted = _expand(given, node, first_copy, copies, arcs, memo, scratch)
-        if (total := copies.first[first_copy[node]] + wanted) > limits.ARCS:
-            cause = f"rescoring needs more arcs than the limit of {limits.ARCS:,}"
+        if (total := copies.first[first_copy[node]] + wanted) > limits.LATTICE_ARCS:
+            cause = f"rescoring needs more arcs than the limit of {limits.LATTICE_ARCS:,}"
             raise InputError(cause, "prune the lattice first, or use a model of lower order")
         if total > len(arcs.label):
-            size = min(4 * total, limits.ARCS)
+            size = min(4 * total, limits.LATTICE_ARCS)
             arcs, copies = enlarged(arcs, size), enlarged(copies, size + 2)
         if wanted > len(scratch.copy):
             scratch = _scratch(2 * wanted)

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import NamedTuple
 
+from likeliest import limits
 from likeliest.errors import InputError, quoted
-from likeliest.lattice import limits
 
 OBJECTIVES = ("path", "sentence", "mbr")
 FORMATS = ("slf", "kaldi", "openfst", "plf", "mesh", "sphinx")
 WRITTEN_FORMATS = ("slf", "kaldi", "openfst", "mesh")
-TIME_LIMIT = 10.0
 FRAME_SHIFT = 0.01
 # Lattices differ a hundredfold in size, so a batch runs this many ahead on each core, or one would stall it.
 AHEAD = 8

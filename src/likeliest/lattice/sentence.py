@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Floats, Integers
 from likeliest._jit import borrowing, inline, kernel
-from likeliest.lattice import limits
 from likeliest.lattice.bounds import Bounds, arrive, bounds_of, follow, has_time, settle, spread
 from likeliest.lattice.graph import NO_WORD, Graph, Table, enlarged
 from likeliest.lattice.paths import Forward, sentence_mass

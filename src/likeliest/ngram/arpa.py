@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Floats
 from likeliest.errors import InputError, LikeliestWarning, quoted
-from likeliest.ngram import limits
 from likeliest.ngram.arpa_lines import Entries, Part, parts_of
 from likeliest.ngram.arpa_section import Section, duplicate
 from likeliest.ngram.building import trie_of_rows, union
@@ -24,7 +24,7 @@ _CURE = "get a whole copy of the file"
 
 
 class Dialect(NamedTuple):
-    highest_order: int = limits.ORDER
+    highest_order: int = limits.NGRAM_ORDER
     """Higher orders are not read."""
     unknown_word: str | None = None
     """By default <unk>, or <UNK> if the file has only that."""
@@ -76,8 +76,8 @@ class _Reader:
             elif line.strip():
                 cure = f"the next line of the header is like 'ngram {len(self.declared) + 1}=100'"
                 raise InputError(f"{_shown(line)} is out of place", cure, line=self.line)
-            if len(self.declared) > limits.ORDER:
-                raise InputError(f"the order is above the limit of {limits.ORDER}", line=self.line)
+            if len(self.declared) > limits.NGRAM_ORDER:
+                raise InputError(f"the order is above the limit of {limits.NGRAM_ORDER}", line=self.line)
         if not self.declared:
             raise InputError("the header has no line like 'ngram 1=100'", _CURE, line=self.line)
 

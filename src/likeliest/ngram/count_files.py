@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Integers
 from likeliest._files import PathLike
 from likeliest.errors import InputError, quoted
-from likeliest.ngram import limits
 from likeliest.ngram.building import trie_of_rows
 from likeliest.ngram.counting import Counted, read_corpus, summed
 from likeliest.ngram.lexicon import BREAK, UNKNOWN, Lexicon
@@ -57,12 +57,16 @@ def _take_counts(tokens: Integers, fields: list[str]) -> tuple[Integers, Integer
     values = np.array([int(field) if _COUNT.fullmatch(field) else _NO_COUNT for field in fields] + [0])
     counts = values[tokens[ends - 1]]
     bad = filled & (
-        (counts == _NO_COUNT) | (counts > limits.COUNT) | (lengths == 0) | (lengths > limits.ORDER)
+        (counts == _NO_COUNT)
+        | (counts > limits.NGRAM_COUNT)
+        | (lengths == 0)
+        | (lengths > limits.NGRAM_ORDER)
     )
     if bad.any():
         line = int(bad.argmax())
         text = " ".join(fields[field] for field in tokens[ends[line] - lengths[line] - 1 : ends[line]][:200])
-        cure = f"a line has up to {limits.ORDER} words and then a whole number, up to {limits.COUNT:.0e}"
+        words, count = limits.NGRAM_ORDER, limits.NGRAM_COUNT
+        cure = f"a line has up to {words} words and then a whole number, up to {count:.0e}"
         raise InputError(f"{quoted(text)} is not an n-gram with its count", cure, line=line + 1)
     wanted = np.ones(len(tokens), bool)
     wanted[ends - filled] = False

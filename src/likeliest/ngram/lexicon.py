@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Array, Integers, frozen
 from likeliest._jit import borrowing, inline, kernel
 from likeliest.errors import InputError
-from likeliest.ngram import limits
 from likeliest.ngram.intrinsics import WIDTH, at, leading_bytes, lowest_bit, space_bits
 
 BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
@@ -39,8 +39,10 @@ class Lexicon:
         """`spellings` has a distinct word on each line, the sentence marks and the unknown word included."""
         self.spellings, self.unknown_word = spellings, unknown_word
         self.size = spellings.count(b"\n")
-        if self.size > limits.WORDS:
-            raise InputError(f"there are more than {limits.WORDS:,} distinct words", "limit the vocabulary")
+        if self.size > limits.NGRAM_WORDS:
+            raise InputError(
+                f"there are more than {limits.NGRAM_WORDS:,} distinct words", "limit the vocabulary"
+            )
         ids, table = _interned(spellings + PADDING, self.size, 4 * self.size)
         self.table = WordTable(*map(frozen, table))
         marks = self.encode(f"{BEGIN} {END} {unknown_word}\n".encode() + PADDING, EMPTY)[:-1].tolist()

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from likeliest import _store
+from likeliest import _store, limits
 from likeliest._arrays import Integers, frozen
 from likeliest._files import PathLike
 from likeliest._parallel import parallel_map
-from likeliest.ngram import limits
 from likeliest.ngram.intrinsics import WIDTH
 from likeliest.ngram.lexicon import Lexicon
 from likeliest.ngram.tables import Tables
@@ -47,7 +46,7 @@ def parts_of(stored: _store.Stored) -> tuple[Lexicon, Tables, Reading]:
     _require(spellings.decode().endswith("\n"), "word list")
     lexicon = Lexicon(spellings, settings["unknown"])
     _require(all(type(size) is int and 0 <= size < 2**48 for size in sizes), "sizes")
-    _require(1 <= len(sizes) <= limits.ORDER and sizes[0] == len(lexicon), "sizes")
+    _require(1 <= len(sizes) <= limits.NGRAM_ORDER and sizes[0] == len(lexicon), "sizes")
     starts = frozen(np.cumsum([0, 1, *sizes]), np.int64)
     trie = Trie(arrays["words"], arrays["first_child"], arrays["directory"], starts, 2**32 // len(lexicon))
     tables = Tables(trie, arrays["suffixes"], arrays["log_probabilities"], arrays["backoffs"])

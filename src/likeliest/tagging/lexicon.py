@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Array, Floats, frozen
 from likeliest.errors import InputError, quoted
 from likeliest.tagging.choices import Dictionary, Pruning, are_known, look_up
@@ -22,7 +23,6 @@ from likeliest.vocabulary import Vocabulary, as_sequence
 
 Tag: TypeAlias = Any  # A string, or an integer.
 
-MAX_TAGS = 4000
 LARGEST_SCORE = 1e4
 
 
@@ -122,7 +122,7 @@ class Lexicon:
         parts = {name.removeprefix("lexicon."): frozen(array) for name, array in arrays.items()}
         vocabulary = Vocabulary.from_array(parts["names"])
         size, (width, beam, anchor) = len(vocabulary), parts["pruning"].tolist()
-        require(1 <= width <= size <= MAX_TAGS and beam >= 0 and ABSENT <= anchor < size, "the pruning")
+        require(1 <= width <= size <= limits.TAGS and beam >= 0 and ABSENT <= anchor < size, "the pruning")
         require_array(parts["priors"], np.float64, (size,), "the priors")
         require(within(parts["priors"], math.ulp(0), 1), "the priors")
         pruning = Pruning(size, int(width), float(beam), int(anchor))
@@ -166,8 +166,8 @@ def _tag_totals(counts: Mapping[tuple[str, Tag], float]) -> dict[Tag, float]:
 
 
 def check_tags(tags: Mapping[Tag, object]) -> None:
-    if len(tags) > MAX_TAGS:
-        cause = f"there are {len(tags):,} different tags, and the limit is {MAX_TAGS:,}"
+    if len(tags) > limits.TAGS:
+        cause = f"there are {len(tags):,} different tags, and the limit is {limits.TAGS:,}"
         raise InputError(cause, "check that the tags come from the right column")
     for tag in tags:
         if not isinstance(tag, str | int) or tag == "" or not set(str(tag)).isdisjoint("\t\n\r"):

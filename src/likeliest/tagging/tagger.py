@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from likeliest import _cluster, _store
+from likeliest import _cluster, _store, limits
 from likeliest._arrays import Array, Integers, offsets_of
 from likeliest._files import PathLike
 from likeliest._parallel import over_batch
@@ -24,7 +24,6 @@ from likeliest.vocabulary import as_sequence
 
 Item = TypeVar("Item")
 
-MAX_NBEST = 100_000
 
 _SENTENCES_A_TASK = 2**13
 _FORMAT = _store.Format("tagger", 1)
@@ -112,8 +111,8 @@ class Tagger:
 
     def nbest(self, words: Iterable[str], n: int) -> list[Tagging]:
         """The `n` likeliest taggings, best first, or all of them if there are fewer."""
-        if not isinstance(n, Integral) or not 0 <= n <= MAX_NBEST:
-            raise InputError(f"cannot give the {n!r} best taggings", f"ask for 0 to {MAX_NBEST:,}")
+        if not isinstance(n, Integral) or not 0 <= n <= limits.TAGGINGS:
+            raise InputError(f"cannot give the {n!r} best taggings", f"ask for 0 to {limits.TAGGINGS:,}")
         words = as_sequence(words, "words")
         found = decoding.best_taggings(
             self.lexicon.dictionary, self._context, encode_words(words), len(words), n

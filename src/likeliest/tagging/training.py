@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Array, Integers
 from likeliest.corpus import Labelled
 from likeliest.errors import InputError
 from likeliest.tagging.context import Tokens, estimate_context
 from likeliest.tagging.forms import text_and_forms
-from likeliest.tagging.lexicon import MAX_TAGS, Lexicon, Tag, check_tags
+from likeliest.tagging.lexicon import Lexicon, Tag, check_tags
 from likeliest.tagging.schemes import Scheme, find_anchor, find_scheme, marks_spans, parse_label
 from likeliest.tagging.trellis import Context
 
@@ -42,7 +43,7 @@ class _Numbered:
             raise InputError(f"words and tags must be strings ({error})") from None
         self.ends.append(len(self.words))
         self.column = self.column or sentence.column
-        if len(self.tag_ids) > MAX_TAGS:
+        if len(self.tag_ids) > limits.TAGS:
             check_tags(self.tag_ids)
 
     def tag_names(self) -> list[Tag]:

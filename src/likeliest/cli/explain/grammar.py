@@ -11,7 +11,7 @@ from likeliest.cli.grammar.source import grammar_options
 from likeliest.cli.lattice.source import source_options
 from likeliest.cli.options import encoding_option, file_argument
 from likeliest.errors import InputError
-from likeliest.grammar.results import TIME_LIMIT
+from likeliest.limits import TIME_LIMIT
 
 
 @click.command()

@@ -7,7 +7,7 @@ import click
 from likeliest.cli.explain import Output, output_options, take
 from likeliest.cli.lattice.source import Source, source_options
 from likeliest.errors import InputError, LikeliestError, quoted
-from likeliest.lattice.results import TIME_LIMIT
+from likeliest.limits import TIME_LIMIT
 
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice

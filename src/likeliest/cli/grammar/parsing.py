@@ -7,8 +7,9 @@ import click
 from likeliest.cli.grammar.source import Record, input_options, print_each, prune_option
 from likeliest.cli.options import seed_option
 from likeliest.cli.output import print_json
-from likeliest.grammar.results import BRACKET_COST, COUNT, METHODS, OBJECTIVES, TIME_LIMIT, Derivation, Parse
+from likeliest.grammar.results import BRACKET_COST, COUNT, METHODS, OBJECTIVES, Derivation, Parse
 from likeliest.grammar.rules import as_fraction, ratio
+from likeliest.limits import TIME_LIMIT
 
 if TYPE_CHECKING:
     from likeliest.grammar import Grammar

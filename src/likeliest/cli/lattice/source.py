@@ -10,7 +10,8 @@ import click
 from likeliest.cli.options import FILE, encoding_option, files_argument, together
 from likeliest.cli.output import Failures, to_json
 from likeliest.errors import InputError, LikeliestError, NoPathError, quoted
-from likeliest.lattice.results import AHEAD, FORMATS, FRAME_SHIFT, OBJECTIVES, TIME_LIMIT
+from likeliest.lattice.results import AHEAD, FORMATS, FRAME_SHIFT, OBJECTIVES
+from likeliest.limits import TIME_LIMIT
 
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from likeliest import limits
 from likeliest._files import files_in
 from likeliest.cli.options import FILE, encoding_option, together
 from likeliest.corpus.text import WHITE_SPACE, read_lines
 from likeliest.errors import InputError, quoted
-from likeliest.ngram import limits
 
 if TYPE_CHECKING:
     from likeliest.ngram import NgramCounts, NgramModel
@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 order_option = click.option(
-    "--order", type=click.IntRange(1, limits.ORDER), default=3, help="The length of the longest n-grams."
+    "--order",
+    type=click.IntRange(1, limits.NGRAM_ORDER),
+    default=3,
+    help="The length of the longest n-grams.",
 )
 field_option = click.option("--field", help="The input is JSON Lines, with the text in this field (or a.b).")
 source_options = together(

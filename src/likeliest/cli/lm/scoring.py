@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from likeliest import limits
 from likeliest._cluster import connected
 from likeliest._files import files_in
 from likeliest.cli.lm.common import (
@@ -26,7 +27,7 @@ from likeliest.cli.options import (
     scheduler_option,
 )
 from likeliest.cli.output import print_json, print_table
-from likeliest.ngram import limits, methods
+from likeliest.ngram import methods
 
 
 @click.command()
@@ -116,7 +117,10 @@ def perplexity(
 @click.command()
 @click.option("--held-out", type=FILE, required=True, help="The text to measure perplexity on.")
 @click.option(
-    "--orders", type=Numbers(click.IntRange(1, limits.ORDER)), default="1,2,3", help="The orders to try."
+    "--orders",
+    type=Numbers(click.IntRange(1, limits.NGRAM_ORDER)),
+    default="1,2,3",
+    help="The orders to try.",
 )
 @click.option(
     "--smoothing",

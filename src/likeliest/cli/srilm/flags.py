@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import click
 
+from likeliest import limits
 from likeliest.errors import quoted
-from likeliest.ngram import limits
 
 Given: TypeAlias = dict[str, Any]
 """The value of each flag that was given, or True if it takes none."""
@@ -29,8 +29,8 @@ FILE = Value("FILE", "a file", str, bool)
 WORD = Value(
     "WORD", "one word", str, lambda word: re.fullmatch(r"\S+", word, re.ASCII) and word.isprintable()
 )
-ORDER, COUNT = _whole(1, limits.ORDER), _whole(0, limits.COUNT)
-AMOUNT = Value("X", "a number from 0", float, lambda number: 0 <= number <= limits.COUNT)
+ORDER, COUNT = _whole(1, limits.NGRAM_ORDER), _whole(0, limits.NGRAM_COUNT)
+AMOUNT = Value("X", "a number from 0", float, lambda number: 0 <= number <= limits.NGRAM_COUNT)
 SHARE = Value("X", "a number from 0 to 1", float, lambda number: 0 <= number <= 1)
 
 
@@ -72,7 +72,7 @@ _SHARED = (
     Flag("-no-sos", None, "add no <s> to sentences"),
     Flag("-no-eos", None, "add no </s> to sentences"),
     Flag("-prune", AMOUNT, "drop n-grams that change perplexity by less than this fraction"),
-    Flag("-minprune", _whole(0, limits.ORDER), "prune only from this order up (2)"),
+    Flag("-minprune", _whole(0, limits.NGRAM_ORDER), "prune only from this order up (2)"),
     Flag("-encoding", WORD, "the encoding of texts and word lists (utf-8); not in SRILM"),
 )
 
@@ -88,7 +88,7 @@ NGRAM_COUNT = Manual(
         Flag("-vocab", FILE, "the words to keep; others become <unk>"),
         Flag("-limit-vocab", None, "drop the counts of -read that hold other words"),
         Flag("-write[n]", FILE, "write the counts, or those of one order"),
-        Flag("-write-order", _whole(0, limits.ORDER), "the one order that -write gives; 0 for all"),
+        Flag("-write-order", _whole(0, limits.NGRAM_ORDER), "the one order that -write gives; 0 for all"),
         Flag("-sort", None, "sort what is written, as is done anyway"),
         Flag("-lm", FILE, "estimate a model and write it as ARPA"),
         Flag("-gt[n]min", COUNT, "leave out rarer n-grams (1, 1, 2, 2, ...); without n, above order 9"),

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from likeliest.grammar import limits
+from likeliest import limits
 from likeliest.grammar.budget import Budget, Exhausted
 from likeliest.grammar.graph import Arc, WordGraph, log_sum
 
@@ -27,7 +27,7 @@ class Determinised(NamedTuple):
 def determinise(graph: WordGraph, budget: Budget) -> Determinised:
     """The chart's cost is cubic in the nodes, so precision is given up before the graph grows."""
     few = max(_FEW_NODES, graph.size + 1)
-    for step, most in ((_ROUNDING, few), (0.5, few), (math.inf, limits.LATTICE_NODES)):
+    for step, most in ((_ROUNDING, few), (0.5, few), (math.inf, limits.PARSED_NODES)):
         if found := _subsets(graph, step, most, budget):
             return found
     raise Exhausted("the lattice has too many nodes once each sentence has one path")

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Array, Floats, Integers
 from likeliest._jit import borrowing, kernel
-from likeliest.grammar import limits
 from likeliest.grammar.budget import Budget, Exhausted
 from likeliest.grammar.chart import Chart
 from likeliest.grammar.inside import BASE, HIGH, LOW, NEVER, STATE

@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
+from likeliest import limits
 from likeliest.errors import NoPathError
-from likeliest.grammar import exactly, limits
+from likeliest.grammar import exactly
 from likeliest.grammar.automaton import fraction_of, log_of
 from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
 from likeliest.grammar.derivations import best_derivations

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Floats, Integers
-from likeliest.grammar import limits
 from likeliest.grammar.budget import Exhausted
 from likeliest.grammar.chart import Chart, mask_of
 from likeliest.grammar.graph import Arc, log_sum, on_paths

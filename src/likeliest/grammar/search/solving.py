@@ -4,8 +4,9 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
+from likeliest import limits
 from likeliest.errors import NoPathError
-from likeliest.grammar import exactly, limits
+from likeliest.grammar import exactly
 from likeliest.grammar.budget import Budget, Exhausted
 from likeliest.grammar.derivations import best_derivations
 from likeliest.grammar.inside import BEST, TOTAL

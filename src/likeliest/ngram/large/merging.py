@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Integers, offsets_of
 from likeliest.errors import InputError
-from likeliest.ngram import limits
 from likeliest.ngram.counting import count_stream
 from likeliest.ngram.large.columns import Column, chained, dealt, discard, returned, written
 from likeliest.ngram.large.workshop import Workshop
@@ -92,7 +92,7 @@ def merged(workshop: Workshop, counted: list[list[Level]], words: int, tokens: i
     yield (level := _unigrams(workshop.folder, counted[0], words, count_type))
     numbers = [_Numbers(shard.words, np.zeros(1, np.int64)) for shard in counted[0]]
     for order, shards in enumerate(counted[1:], 2):
-        if len(level.words) * words >= limits.KEYS:
+        if len(level.words) * words >= limits.PARTITION_KEYS:
             raise InputError(
                 f"there are too many {order - 1}-grams for {words:,} words", "limit the vocabulary"
             )

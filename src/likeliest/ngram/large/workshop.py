@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from likeliest import _memory, _progress
+from likeliest import _memory, _progress, limits
 from likeliest._files import PathLike
 from likeliest._parallel import is_cancelled, parallel_map, thread_count
 from likeliest.errors import InputError, quoted
-from likeliest.ngram import limits
 
 Result = TypeVar("Result")
 Step = Callable[[], Any]

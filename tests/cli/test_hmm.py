@@ -26,6 +26,19 @@ def test_decode_keeps_the_place_of_a_line_with_no_answer(run, model):
     assert (plain.stdout, "'fox'" in plain.stderr) == ("the/D cat/N runs/V\n\nthe/D runs/N\n", True)
 
 
+def test_nbest_gives_a_record_for_each_path(run, examples):
+    model, lines = examples / "machine.json", "squeal\n\nbang\nhum\n"
+    records = run("hmm", "nbest", model, "-n", 3, "--json", input=lines, exit_code=1).records
+    assert [(one["line"], one.get("rank"), one.get("states")) for one in records] == [
+        (1, 1, ["worn"]),
+        (3, None, None),
+        (4, 1, ["sound"]),
+        (4, 2, ["worn"]),
+    ]
+    weight, states = run("hmm", "nbest", model, "-n", 1, input="hum hum").stdout.split("\t")
+    assert (float(weight), states) == (approx(math.log(0.9 * 0.8**3)), "sound sound\n\n")
+
+
 def test_minus_infinity_is_null(run, model):
     assert run("hmm", "likelihood", model, "--json", input="runs the\n").records[0]["log_likelihood"] is None
     assert run("hmm", "score", model, "--json", input="the/N\n").records == [{"log_probability": None}]
@@ -102,4 +115,4 @@ def test_training_does_not_replace_its_corpus(run, write):
 def test_bad_input_is_exit_1_and_wrong_usage_2(run, model, tmp_path):
     assert "absent: cannot be read" in run("hmm", "decode", tmp_path / "absent", exit_code=1).stderr
     assert "is not a saved HMM" in run("hmm", "decode", tmp_path / "corpus", exit_code=1).stderr
-    assert "--nbest" in run("hmm", "decode", model, "--nbest", 0, exit_code=2).stderr
+    assert "--count" in run("hmm", "nbest", model, "-n", 0, exit_code=2).stderr

@@ -40,7 +40,7 @@ def test_stream_and_forecast_agree_with_the_library(run, pump):
     assert "line 2" in bad["error"]
     assert [first["filter"]["1"], last["filter"]["1"]] == approx(hmm.filter([1.2, None])[:, 1])
     (record,) = run("hmm", "forecast", pump[0], "--steps", 2, "--json", input="vibration\n1.2\n").records
-    assert record["means"] == hmm.forecast([1.2], 2).observations.tolist()
+    assert record["observations"] == hmm.forecast([1.2], 2).observations.tolist()
 
 
 def test_samples_are_a_labelled_table(run, pump, tmp_path):
@@ -53,7 +53,7 @@ def test_samples_are_a_labelled_table(run, pump, tmp_path):
 
 
 def test_the_cap_is_reported_and_options_reach_the_fit(run, examples, tmp_path):
-    options = ["--states", "a,b", "--forbid", "b", "a", "--iterations", 0, "-o", tmp_path / "m", "--json"]
+    options = ["--states", "a,b", "--forbidden", "b", "a", "--iterations", 0, "-o", tmp_path / "m", "--json"]
     result = run("hmm", "fit", examples / "casino.txt", *options)
     assert (result.records[0]["converged"], "not converged" in result.stderr) == (False, True)
     model = HMM.load(tmp_path / "m")

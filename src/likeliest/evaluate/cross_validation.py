@@ -9,7 +9,7 @@ import numpy as np
 
 from likeliest import _progress
 from likeliest.corpus.labelled import Corpus, as_labelled
-from likeliest.errors import InputError, LikeliestWarning, quoted
+from likeliest.errors import InputError, LikeliestWarning, checked_count
 from likeliest.evaluate.labels import Confusion, Scores
 from likeliest.hmm.answers import Decoder
 from likeliest.hmm.model import HMM
@@ -27,27 +27,32 @@ class CrossValidation(NamedTuple):
 
     @property
     def confusion(self) -> Confusion:
-        """All folds pooled."""
+        """The confusion matrix of all folds together."""
         return sum(self.folds, Confusion(Counter()))
 
     @property
     def accuracy(self) -> float:
+        """The share of all steps that got their true state."""
         return self.confusion.accuracy
 
     @property
     def states(self) -> dict[Any, Scores]:
+        """The precision, recall and F1 of each state."""
         return self.confusion.scores
 
 
 def cross_validate(
     corpus: Corpus, folds: int = 10, decoder: Decoder = "viterbi", **options: Any
 ) -> CrossValidation:
-    """Sequence n is held out in fold n modulo `folds`. `options` are those of `HMM.train`."""
+    """Train and decode on each fold of a labelled corpus.
+
+    Sequence n is held out in fold n modulo `folds`. `options` are those of `HMM.train`.
+    """
     reading = {key: options[key] for key in ("format", "column", "characters", "encoding") if key in options}
     sequences = list(as_labelled(corpus, **reading))
-    if not isinstance(folds, int) or not 2 <= folds <= len(sequences):
-        cause = f"{len(sequences):,} sequences cannot make {quoted(folds)} folds"
-        raise InputError(cause, "use at least 2 folds, and no more than there are sequences")
+    if checked_count(folds, "folds", 2) > len(sequences):
+        cause = f"{len(sequences):,} sequences cannot make {folds:,} folds"
+        raise InputError(cause, "use no more folds than there are sequences")
     confusions, failed = [], 0
     with _progress.task("Cross-validating", folds) as advance:
         for fold in range(folds):

@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 
 
 class Scores(NamedTuple):
-    """Each is between 0 and 1, and 0 where its divisor is. `support` counts the true items."""
+    """Precision, recall and F1, and the number of true items.
+
+    Each share is between 0 and 1, and 0 where its divisor is.
+    """
 
     precision: float
     recall: float
@@ -16,6 +19,7 @@ class Scores(NamedTuple):
 
     @classmethod
     def from_counts(cls, correct: int, predicted: int, true: int) -> "Scores":
+        """The scores that follow from three counts of items."""
         return cls(
             ratio(correct, predicted), ratio(correct, true), ratio(2 * correct, predicted + true), true
         )
@@ -38,6 +42,7 @@ class Confusion:
 
     @classmethod
     def of(cls, true: Iterable[Hashable], predicted: Iterable[Hashable]) -> "Confusion":
+        """Count the pairs of two equally long sequences of labels."""
         return cls(Counter(zip(true, predicted, strict=True)))
 
     def __add__(self, other: "Confusion") -> "Confusion":
@@ -45,15 +50,18 @@ class Confusion:
 
     @property
     def labels(self) -> list[Any]:
+        """Every label that was true or predicted, sorted."""
         found = {label for pair in self.counts for label in pair} - {None}
         return sorted(found, key=lambda label: (isinstance(label, str), label))
 
     @property
     def accuracy(self) -> float:
+        """The share of predictions that were right."""
         return ratio(sum(self.counts[label, label] for label in self.labels), self.counts.total())
 
     @property
     def scores(self) -> dict[Any, Scores]:
+        """The precision, recall and F1 of each label."""
         true: Counter[Any] = Counter()
         predicted: Counter[Any] = Counter()
         for (truth, prediction), count in self.counts.items():

@@ -76,10 +76,12 @@ class HMMClassifier:
 
     @property
     def models(self) -> Mapping[str, HMM]:
+        """The HMM of each class."""
         return MappingProxyType(self._models)
 
     @property
     def priors(self) -> dict[str, float]:
+        """The prior probability of each class."""
         return {label: top / bottom for label, (top, bottom) in self._ratios.items()}
 
     def classify(self, observations: Any) -> Classification:
@@ -89,6 +91,7 @@ class HMMClassifier:
     def classify_many(
         self, sequences: Any, lengths: Any = None, *, strict: bool = True
     ) -> list[Classification]:
+        """Classify each sequence of a batch."""
         sequences = _readable_again(sequences, lengths)
         weights = self._with_priors(
             [model.log_likelihood_many(sequences, lengths) for model in self._models.values()]
@@ -109,6 +112,7 @@ class HMMClassifier:
         return self.decode_many([observations])[0]
 
     def decode_many(self, sequences: Any, lengths: Any = None, *, strict: bool = True) -> list[ClassPath]:
+        """The likeliest class and path of each sequence of a batch."""
         sequences = _readable_again(sequences, lengths)
         batches = [model.decode_many(sequences, lengths, strict=False) for model in self._models.values()]
         weights = self._with_priors(
@@ -149,7 +153,7 @@ class HMMClassifier:
         return errors
 
     def save(self, path: PathLike) -> None:
-        """As `HMM.save` does."""
+        """Write the classifier: as JSON if the name ends in `.json`, and else in binary."""
         priors = {label: documents.spell_probability(*ratio) for label, ratio in self._ratios.items()}
         if files.is_json(path):
             models = {label: documents.to_document(model.parameters) for label, model in self._models.items()}
@@ -163,6 +167,7 @@ class HMMClassifier:
 
     @classmethod
     def load(cls, path: PathLike, *, encoding: str = "utf-8") -> Self:
+        """Read a classifier from a JSON or a binary file."""
         return cls(*files.load(path, FORMAT, _from_document, _from_arrays, encoding))
 
 

@@ -126,10 +126,11 @@ class HMM:
 
     @classmethod
     def load(cls, path: PathLike, *, encoding: str = "utf-8") -> Self:
+        """Read a model from a JSON or a binary file."""
         return cls._of(files.load(path, files.FORMAT, documents.from_document, files.from_arrays, encoding))
 
     def save(self, path: PathLike) -> None:
-        """A name that ends in `.json` gives a file that people can edit; any other, a binary one."""
+        """Write the model: as JSON that people can edit if the name ends in `.json`, and else in binary."""
         if files.is_json(path):
             files.save_json(path, files.FORMAT, documents.to_document(self._parameters))
         else:
@@ -156,18 +157,22 @@ class HMM:
 
     @property
     def states(self) -> tuple[Any, ...]:
+        """The names of the states, in the order of every table."""
         return self._parameters.states.names
 
     @property
     def symbols(self) -> tuple[Any, ...]:
+        """The names of the symbols; empty if the observations are numbers."""
         return self._parameters.symbols.names
 
     @property
     def start(self) -> Floats:
+        """The probability of starting in each state."""
         return frozen(self._parameters.probabilities.start.row(0))
 
     @property
     def transitions(self) -> Floats:
+        """The probability of going from each state (a row) to each."""
         return self._parameters.probabilities.transitions.dense()
 
     @property
@@ -177,6 +182,7 @@ class HMM:
 
     @property
     def end(self) -> Floats | None:
+        """The probability of ending after each state, or None with no end state."""
         end = self._parameters.probabilities.end
         return None if end is None else frozen(end.row(0))
 
@@ -206,6 +212,7 @@ class HMM:
     def decode_many(
         self, sequences: Any, lengths: Any = None, *, decoder: Decoder = "viterbi", strict: bool = True
     ) -> Batch[Decoding]:
+        """Decode each sequence of a batch."""
         return self._answers.decodings(self._reader.many(sequences, lengths), decoder, strict)
 
     def nbest(self, observations: Any, count: int) -> list[Decoding]:
@@ -221,6 +228,7 @@ class HMM:
         return float(self._inference.log_likelihoods(self._reader.one(observations).steps)[0])
 
     def log_likelihood_many(self, sequences: Any, lengths: Any = None) -> Floats:
+        """The log likelihood of each sequence of a batch."""
         return self._inference.log_likelihoods(self._reader.many(sequences, lengths).steps)
 
     def posteriors(self, observations: Any) -> Floats:
@@ -228,6 +236,7 @@ class HMM:
         return self._answers.tables(self._reader.one(observations), self._inference.posteriors, True)[0]
 
     def posteriors_many(self, sequences: Any, lengths: Any = None, *, strict: bool = True) -> Batch[Floats]:
+        """The posteriors of each sequence of a batch."""
         return self._answers.tables(self._reader.many(sequences, lengths), self._inference.posteriors, strict)
 
     def filter(self, observations: Any) -> Floats:
@@ -235,6 +244,7 @@ class HMM:
         return self._answers.tables(self._reader.one(observations), self._inference.filtered, True)[0]
 
     def filter_many(self, sequences: Any, lengths: Any = None, *, strict: bool = True) -> Batch[Floats]:
+        """Filter each sequence of a batch."""
         return self._answers.tables(self._reader.many(sequences, lengths), self._inference.filtered, strict)
 
     def stream(self) -> "Stream":
@@ -268,14 +278,17 @@ class HMM:
         return float(self.log_probability_many([observations], [states])[0])
 
     def log_probability_many(self, sequences: Any, states: Iterable[Any]) -> Floats:
-        """`states` holds a sequence of them for each sequence of observations."""
+        """log P(observations and states) for each sequence of a batch and its sequence of `states`."""
         steps = self._reader.many(sequences).steps
         spelt = str if self._parameters.characters else ()
         paths = [path if isinstance(path, spelt) else as_sequence(path, "states") for path in states]
         if len(paths) != len(steps.offsets) - 1:
             raise InputError(f"{len(steps.offsets) - 1} sequences have {len(paths)} sequences of states")
         for n in np.flatnonzero(offsets_of(paths) != steps.offsets)[:1] - 1:
-            cause = f"{len(steps.sequence(n))} observations have {len(paths[n])} states"
+            cause = (
+                f"sequence {n}: " * (len(paths) > 1)
+                + f"{len(steps.sequence(n))} observations have {len(paths[n])} states"
+            )
             raise InputError(cause, "give each observation one state")
         return log_joint(self._parameters, steps, self._reader.states(list(chain(*paths))))
 
@@ -329,6 +342,7 @@ class HMM:
     def sample_many(
         self, count: int, length: int | None = None, *, seed: int | np.random.Generator | None = None
     ) -> list[Outcome]:
+        """Draw `count` random sequences, as `sample` does."""
         from likeliest.hmm.unobserved import sample_outcomes
 
         if not isinstance(seed, np.random.Generator | None):

@@ -27,8 +27,9 @@ class Outcome(NamedTuple):
 
 
 class Forecast(NamedTuple):
-    """A row for each step ahead, with the probability of each state.
+    """What a model expects next, with a row for each step ahead.
 
+    `states` holds the probability of each state.
     `observations` holds the probability of each symbol or, for numbers, each feature's mean, and then
     `variances` holds its variance. What a model's emissions cannot give is None.
     """
@@ -39,8 +40,9 @@ class Forecast(NamedTuple):
 
 
 class Batch(Sequence[Result]):
-    """One result for each input, in order. Each is made when it is asked for, from arrays that all share.
+    """One result for each input, in order.
 
+    Each is made when it is asked for, from arrays that all share.
     Those of input n are `flat[offsets[n]:offsets[n + 1]]`: state numbers, or rows of probabilities.
     """
 

@@ -14,7 +14,7 @@ from likeliest import limits
 from likeliest._arrays import Integers, offsets_of
 from likeliest.corpus import Labelled
 from likeliest.corpus.numbers import numbers_in
-from likeliest.errors import InputError, quoted
+from likeliest.errors import InputError, checked_count, quoted
 from likeliest.hmm.parameters import (
     UNKNOWN_SYMBOL,
     Parameters,
@@ -49,8 +49,8 @@ class Options:
         for k in (self.transition_smoothing, self.emission_smoothing):
             if not isinstance(k, Real) or not (k == 0 or 1e-100 <= k <= 1e100):
                 raise InputError(f"the smoothing is {quoted(k)}", "give 0 or a positive number, such as 0.1")
-        if self.unknown is not None and not (isinstance(self.unknown, int) and self.unknown >= 0):
-            raise InputError(f"unknown is {quoted(self.unknown)}", "give a count, such as 1")
+        if self.unknown is not None:
+            checked_count(self.unknown, "unknown")
         if self.unknown == 0 and not self.emission_smoothing:
             cause = "with unknown 0 and no emission smoothing, unseen symbols stay impossible"
             raise InputError(cause, "smooth the emissions, or set unknown to 1")

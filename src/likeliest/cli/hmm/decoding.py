@@ -11,12 +11,13 @@ from likeliest.cli.hmm.sequences import (
     labelled_text,
     observation_batches,
     print_answers,
+    scored_text,
     step_rows,
 )
 from likeliest.cli.hmm.training import decoder_option
 from likeliest.cli.options import FILE, model_argument, together
-from likeliest.cli.output import table_row
-from likeliest.errors import NoPathError
+from likeliest.cli.output import Failures, table_row, to_json
+from likeliest.errors import InputError, NoPathError
 
 if TYPE_CHECKING:
     from likeliest.hmm import HMMClassifier
@@ -33,10 +34,9 @@ def _record(result: Any) -> dict[str, Any]:
 @click.command()
 @model_argument
 @decoder_option
-@click.option("--nbest", type=click.IntRange(1), metavar="N", help="Give the N most probable paths.")
 @input_options
-def decode(model: str, decoder: Any, nbest: int | None, as_json: bool, **reading: Any) -> None:
-    """Find the states of each line of observations.
+def decode(model: str, decoder: Any, as_json: bool, **reading: Any) -> None:
+    """Find the states of each sequence of observations.
 
     \b
     Example:
@@ -44,8 +44,6 @@ def decode(model: str, decoder: Any, nbest: int | None, as_json: bool, **reading
     """
     from likeliest.hmm import HMM
 
-    if nbest and decoder != "viterbi":
-        raise click.UsageError("--nbest ranks paths by probability, so it takes no other --decoder")
     hmm = HMM.load(model)
     paired = hmm.parameters.characters or reading["characters"]
     rows, cells = step_rows(["state"]), {state: table_row([state]) for state in hmm.states}
@@ -53,24 +51,50 @@ def decode(model: str, decoder: Any, nbest: int | None, as_json: bool, **reading
     def answer(sequences: list[Any]) -> Iterator[Any]:
         paths = hmm.decode_many(sequences, decoder=decoder, strict=False)
         totals = hmm.log_likelihood_many(sequences).tolist() if as_json else [0.0] * len(sequences)
-        for sequence, path, total in zip(sequences, paths, totals, strict=True):
+        for path, total in zip(paths, totals, strict=True):
             if isinstance(path, NoPathError):
                 yield path
                 continue
-            record = {**_record(path), "log_likelihood": total}
-            record["log_posterior"] = min(path.log_probability - total, 0.0)
-            yield record | ({"nbest": [_record(one) for one in hmm.nbest(sequence, nbest)]} if nbest else {})
+            posterior = min(path.log_probability - total, 0.0)
+            yield {**_record(path), "log_likelihood": total, "log_posterior": posterior}
 
     def as_text(record: dict[str, Any]) -> str:
-        if not nbest and "sequence" in record:
+        if "sequence" in record:
             return rows(record["sequence"], map(cells.__getitem__, record["states"]))
-        if not nbest:
-            return labelled_text(record["observations"], record["states"], paired)
-        return "".join(
-            f"{one['log_probability']!r}\t{' '.join(map(str, one['states']))}\n" for one in record["nbest"]
-        )
+        return labelled_text(record["observations"], record["states"], paired)
 
     print_answers(observation_batches(hmm, **reading), answer, as_text, as_json)
+
+
+@click.command()
+@model_argument
+@click.option("-n", "--count", type=click.IntRange(1), default=10, help="How many for each sequence.")
+@input_options
+def nbest(model: str, count: int, as_json: bool, **reading: Any) -> None:
+    """List the most probable state sequences, best first.
+
+    \b
+    Example:
+      echo "time flies like an arrow" | likeliest hmm nbest model.json -n 3
+    """
+    from likeliest.hmm import HMM
+
+    hmm = HMM.load(model)
+    with Failures(as_json) as failures:
+        for path, batch in observation_batches(hmm, **reading):
+            for origin, sequence in batch:
+                place = {"line": origin.line, **origin.keys}
+                place.pop("observations", None)
+                try:
+                    ranked = map(_record, hmm.nbest(sequence, count))
+                except (InputError, NoPathError) as error:
+                    failures.add(error, path, origin.line, **place)
+                    continue
+                if as_json:
+                    lines = [to_json({**place, "rank": rank, **one}) for rank, one in enumerate(ranked, 1)]
+                else:
+                    lines = [*(scored_text(one["log_probability"], one["states"]) for one in ranked), ""]
+                print("\n".join(lines))
 
 
 @click.command()
@@ -202,4 +226,4 @@ def classify(
     print_answers(observation_batches(first, **reading), answer, as_text, as_json)
 
 
-COMMANDS = [decode, likelihood, posteriors, classify]
+COMMANDS = [decode, nbest, likelihood, posteriors, classify]

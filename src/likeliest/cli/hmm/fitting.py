@@ -8,6 +8,7 @@ from likeliest.cli.hmm.sequences import (
     split_names,
     table_options,
 )
+from likeliest.cli.hmm.training import covariance_option
 from likeliest.cli.options import (
     FILE,
     check_output,
@@ -41,15 +42,12 @@ _model_options = together(
         type=click.Choice(["categorical", "gaussian", "poisson"]),
         help="By default, whichever the data plainly are.",
     ),
-    click.option("--covariance", type=click.Choice(["diagonal", "full"]), default="diagonal"),
+    covariance_option,
     click.option("--end-state", is_flag=True, help="Also learn where sequences end."),
-    click.option(
-        "--forbid", "forbidden", nargs=2, multiple=True, metavar="FROM TO", help="Rule a transition out."
-    ),
+    click.option("--forbidden", nargs=2, multiple=True, metavar="FROM TO", help="Rule a transition out."),
     click.option("--initial", type=FILE, help="The model to start from. Its zeros stay zero."),
     click.option(
-        "--freeze",
-        "frozen",
+        "--frozen",
         multiple=True,
         callback=split_names,
         metavar="PART",
@@ -83,9 +81,7 @@ _search_options = together(
 @click.option(
     "--label-column", metavar="NAME", help="The column of a table that gives states where they are known."
 )
-@click.option(
-    "--use-labels", "labels", is_flag=True, help="Use a labelled corpus's labels, of which ? is unknown."
-)
+@click.option("--labels", is_flag=True, help="Use a labelled corpus's labels, of which ? is unknown.")
 @click.option(
     "--format",
     type=click.Choice(["lines", "table", "slash", "columns", "conllu", "paired"]),

@@ -17,7 +17,7 @@ from likeliest.cli.hmm.sequences import (
 )
 from likeliest.cli.options import (
     encoding_option,
-    file_argument,
+    files_argument,
     json_option,
     model_argument,
 )
@@ -50,20 +50,12 @@ def forecast(model: str, steps: int, as_json: bool, **reading: Any) -> None:
 
     def answer(sequences: list[Any]) -> Iterator[dict[str, Any]]:
         for sequence in sequences:
-            ahead, observations, variances = (
-                None if part is None else part.tolist() for part in hmm.forecast(sequence, steps)
-            )
-            named = (
-                {"means": observations, "variances": variances}
-                if numeric
-                else {"symbols": hmm.symbols, "symbol_probabilities": observations}
-            )
-            yield {"states": hmm.states, "state_probabilities": ahead, **named}
+            ahead = hmm.forecast(sequence, steps)._asdict()
+            names = {"state_names": hmm.states} | ({} if numeric else {"symbols": hmm.symbols})
+            yield names | {key: None if part is None else part.tolist() for key, part in ahead.items()}
 
     def as_text(record: dict[str, Any]) -> str:
-        parts = filter(
-            None, map(record.get, ("state_probabilities", "symbol_probabilities", "means", "variances"))
-        )
+        parts = filter(None, map(record.get, ("states", "observations", "variances")))
         cells = (
             "\t".join(f"{value:.6g}" for part in row for value in part) for row in zip(*parts, strict=True)
         )
@@ -74,10 +66,10 @@ def forecast(model: str, steps: int, as_json: bool, **reading: Any) -> None:
 
 @click.command()
 @model_argument
-@file_argument
+@files_argument
 @encoding_option
 @json_option
-def stream(model: str, file: str, encoding: str, as_json: bool) -> None:
+def stream(model: str, files: tuple[str, ...], encoding: str, as_json: bool) -> None:
     """Give P(state | the past) after each line, as soon as it arrives.
 
     A line is one step: a symbol, or its features separated by spaces, of which NA is missing.
@@ -86,6 +78,7 @@ def stream(model: str, file: str, encoding: str, as_json: bool) -> None:
     Example:
       tail -f sensor.log | likeliest hmm stream model.json --json
     """
+    from likeliest._files import files_in
     from likeliest.corpus import read_blocks, split_tokens
     from likeliest.corpus.numbers import numbers_in
     from likeliest.hmm import HMM
@@ -103,9 +96,10 @@ def stream(model: str, file: str, encoding: str, as_json: bool) -> None:
         return [{"filter": dict(zip(hmm.states, row, strict=True))} for row in table]
 
     def batches() -> Iterator[tuple[str, list[Item]]]:
-        for block in read_blocks(file, encoding, size=2**14):
-            lines = enumerate(map(split_tokens, block.lines()), block.first_line)
-            yield file, [(Origin(number, {}), tokens) for number, tokens in lines if tokens]
+        for file in files_in(files):
+            for block in read_blocks(file, encoding, size=2**14):
+                lines = enumerate(map(split_tokens, block.lines()), block.first_line)
+                yield file, [(Origin(number, {}), tokens) for number, tokens in lines if tokens]
 
     if not as_json:
         click.echo(table_row(hmm.states))

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from likeliest.cli.hmm.sequences import labelled_text, namer, step_rows
+from likeliest.cli.hmm.sequences import labelled_text, namer, scored_text, step_rows
 from likeliest.cli.options import json_option, model_argument, seed_option
 from likeliest.cli.output import print_json, print_table, table_row
 
@@ -12,7 +12,7 @@ from likeliest.cli.output import print_json, print_table, table_row
 @click.command()
 @model_argument
 @click.option("--length", type=click.IntRange(1), help="Needed unless the model has an end state.")
-@click.option("--count", type=click.IntRange(0), default=1, help="How many sequences.")
+@click.option("-n", "--count", type=click.IntRange(0), default=1, help="How many sequences.")
 @seed_option
 @json_option
 def sample(model: str, length: int | None, count: int, seed: int | None, as_json: bool) -> None:
@@ -20,7 +20,7 @@ def sample(model: str, length: int | None, count: int, seed: int | None, as_json
 
     \b
     Example:
-      likeliest hmm sample model.json --length 20 --count 5 --seed 1
+      likeliest hmm sample model.json --length 20 -n 5 --seed 1
     """
     from likeliest.hmm import HMM
 
@@ -63,7 +63,7 @@ def extreme(model: str, length: int, least: bool, with_observations: bool, as_js
             f"{result.log_probability!r}\t{labelled_text(result.observations, result.states, paired=False)}"
         )
     else:
-        print(f"{result.log_probability!r}\t{' '.join(map(str, result.states))}")
+        print(scored_text(result.log_probability, result.states))
 
 
 @click.command("next")

@@ -195,6 +195,10 @@ def labelled_text(observations: Sequence[Any], states: Sequence[Any], paired: bo
     return "\n".join(gap.join(map(str, line)) for line in (observations, states))
 
 
+def scored_text(log_probability: float, states: Iterable[Any]) -> str:
+    return f"{log_probability!r}\t{' '.join(map(str, states))}"
+
+
 def step_rows(headings: Sequence[Any]) -> Callable[..., str]:
     """Gives a sequence's rows of one tab-separated table, and the headings with the first."""
     waiting = [table_row(["sequence", "step", *headings])]

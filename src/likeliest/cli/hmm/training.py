@@ -30,7 +30,20 @@ decoder_option = click.option(
     default="viterbi",
     help="The most probable path, or the possible path with the most expected correct states.",
 )
+covariance_option = click.option(
+    "--covariance",
+    type=click.Choice(["diagonal", "full"]),
+    default="diagonal",
+    help="Whether Gaussian features are independent or correlated.",
+)
 _training_options = together(
+    click.option(
+        "--emissions",
+        type=click.Choice(["categorical", "gaussian", "poisson"]),
+        default="categorical",
+        help="What the observations are.",
+    ),
+    covariance_option,
     click.option("--end-state", is_flag=True, help="Also learn where sequences end."),
     click.option("--order", type=click.IntRange(0, 1), default=1, help="0 ignores the previous state."),
     click.option(
@@ -62,12 +75,6 @@ _training_options = together(
 @click.command()
 @files_argument
 @output_option
-@click.option(
-    "--emissions",
-    type=click.Choice(["categorical", "gaussian", "poisson"]),
-    default="categorical",
-    help="What the observations are.",
-)
 @_training_options
 def train(files: tuple[str, ...], output: str, **options: Any) -> None:
     """Train a model by counting labelled sequences.

@@ -58,14 +58,17 @@ class Gaussian(Numeric):
 
     @property
     def means(self) -> Floats:
+        """The means, states by features."""
         return self._means
 
     @property
     def variances(self) -> Floats:
+        """The variances, states by features."""
         return self._spreads.diagonal(axis1=1, axis2=2) if self.is_full else self._spreads
 
     @property
     def covariances(self) -> Floats:
+        """The covariance matrix of each state."""
         return self._spreads if self.is_full else frozen(self._spreads[:, :, None] * np.eye(self.shape[1]))
 
     @property

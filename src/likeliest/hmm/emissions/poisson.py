@@ -23,6 +23,7 @@ class Poisson(Numeric):
 
     @property
     def rates(self) -> Floats:
+        """The mean counts, states by features."""
         return self._rates
 
     means = variances = rates

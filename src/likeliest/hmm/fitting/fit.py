@@ -42,19 +42,22 @@ class Fit(NamedTuple):
 
     @property
     def log_likelihood(self) -> float:
+        """The log likelihood of the data under `model`."""
         return self.log_likelihoods[-1]
 
     @property
     def iterations(self) -> int:
+        """How many steps of EM were taken."""
         return len(self.log_likelihoods) - 1
 
     @property
     def aic(self) -> float:
-        """Akaike's criterion. Lower is better, as with `bic`."""
+        """Akaike's information criterion; lower is better."""
         return 2 * self.free_parameters - 2 * self.log_likelihood
 
     @property
     def bic(self) -> float:
+        """The Bayesian information criterion; lower is better."""
         return self.free_parameters * math.log(self.observations) - 2 * self.log_likelihood
 
     def __repr__(self) -> str:

@@ -88,7 +88,7 @@ def nbest(model: str, count: int, as_json: bool, **reading: Any) -> None:
                 try:
                     ranked = map(_record, hmm.nbest(sequence, count))
                 except (InputError, NoPathError) as error:
-                    failures.add(error, path, origin.line, **place)
+                    failures.add(error, path, origin.line)
                     continue
                 if as_json:
                     lines = [to_json({**place, "rank": rank, **one}) for rank, one in enumerate(ranked, 1)]

@@ -94,7 +94,7 @@ def accuracy(_):
         scores = evaluate_tagger(tagger, test)
         chances = [chance for row in tagger.tag_with_confidence_many(words_of(test)) for _, chance in row]
         shares = scores.accuracy, scores.known_accuracy, scores.unknown_accuracy, sum(chances) / len(chances)
-        span_f1 = f"{100 * scores.spans.overall.f1:.2f}" if scores.spans else ""
+        span_f1 = f"{100 * scores.span_f1:.2f}" if scores.spans else ""
         rows.append([name, len(tagger.tags), *(f"{100 * share:.2f}" for share in shares), span_f1])
     print_table(["", "tags", "all", "known", "unknown", "mean confidence", "span F1"], rows, "Accuracy")
 
@@ -179,7 +179,7 @@ def compiling(folder):
     for words in (
         ["train", examples / "tagged.txt", "-o", model],
         ["run", model, examples / "sentences.txt"],
-        ["run", "--json", "--confidence", "--nbest=2", model, examples / "sentences.txt"],
+        ["run", "--json", "--confidence", model, examples / "sentences.txt"],
         ["evaluate", model, examples / "tagged.txt"],
     ):
         cache = {"LIKELIEST_CACHE": tempfile.mkdtemp(dir=folder)}

@@ -134,17 +134,28 @@ def test_the_output_reads_back(run, write, tmp_path, tags):
     assert [sentence[:2] for sentence in read_labelled(write(output))] == [(words, tags)]
 
 
-def test_confidences_and_nbest(run, model):
+def test_confidences(run, model):
     words, tagger = ["the", "fox", "runs"], Tagger.load(model)
-    command = partial(run, "tag", "run", model, input="the fox runs\n")
-    (record,) = command("--json", "--confidence", "--nbest", 2).records
+    command = partial(run, "tag", "run", model, "--confidence", input="the fox runs\n")
+    (record,) = command("--json").records
     assert list(zip(record["tags"], record["confidences"], strict=True)) == tagger.tag_with_confidence(words)
     assert record["alternatives"] == tagger.alternatives(words)
-    assert record["nbest"] == [tagging._asdict() for tagging in tagger.nbest(words, 2)]
-    assert command("--confidence").stdout.split("\n")[1] == f"fox\tN\t{record['confidences'][1]:.4f}"
-    best, _, blank = command("--nbest", 2).stdout.splitlines()
-    assert (best, blank) == (f"{record['nbest'][0]['log_probability']:.4f}\tthe/D fox/N runs/V", "")
-    command("--confidence", "--nbest", 2, exit_code=2)
+    assert command().stdout.split("\n")[1] == f"fox\tN\t{record['confidences'][1]:.4f}"
+
+
+@pytest.mark.parametrize("text", ["\nthe fox runs\n", "\nthe\nfox\nruns\n\n"])
+def test_nbest(run, model, text):
+    words, command = ["the", "fox", "runs"], partial(run, "tag", "nbest", model, "-n", 2, input=text)
+    best = Tagger.load(model).nbest(words, 2)
+    assert command("--json").records == [
+        {"line": 2, "rank": rank, "words": words, **found._asdict()} for rank, found in enumerate(best, 1)
+    ]
+    assert command().stdout.splitlines()[0] == f"2\t1\t{best[0].log_posterior:.4f}\tthe/D fox/N runs/V"
+
+
+def test_each_file_keeps_its_own_layout(run, model, write):
+    files = write("the cat\n", "a.txt"), write("the\ncat\n\n", "b.txt")
+    assert run("tag", "run", model, *files).stdout == "the/D cat/N\nthe\tD\ncat\tN\n\n"
 
 
 def test_accuracy_of_known_and_unknown_words(run, model):

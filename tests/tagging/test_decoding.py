@@ -25,14 +25,14 @@ def enumerate_taggings(tagger, words):
     context, edge = tagger._context, len(tagger.tags)
     known, forms = dict(rows_of(context.kinds).tolist()), text_and_forms(words)[1]
     kinds = [next((known[key] for key in form[[EXACT, ENDING, CASE]] if key in known), 0) for form in forms]
-    choices, weights = tagger.lexicon.probabilities(words), {}
+    choices, weights = tagger._lexicon.probabilities(words), {}
     for tags in product(*choices):
         ids = [edge, edge, *map(tagger.tags.index, tags), edge]
         triples = zip(ids, ids[1:], ids[2:], strict=False)
         score = sum(float(context.transitions[context.rows[a, b], c]) for a, b, c in triples)
         for i, (before, tag, after) in enumerate(zip(ids[1:], ids[2:], ids[3:], strict=False)):
             sides = context.neighbours[context.states[kinds[i], tag]].tolist()
-            score += SHARPNESS * math.log(choices[i][tags[i]] / tagger.lexicon.priors[tag])
+            score += SHARPNESS * math.log(choices[i][tags[i]] / tagger._lexicon.priors[tag])
             score += sides[0][before] + sides[1][after]
         weights[tags] = math.exp(score)
     total = sum(weights.values())
@@ -141,7 +141,7 @@ def test_a_long_sentence_does_not_underflow():
     for i in range(len(WORDS)):
         assert long[48_000 + i] == pytest.approx(short[32 + i], abs=1e-6)
     assert tagger.tag(WORDS * 125_000)[500_000:500_008] == tagger.tag(WORDS * 9)[32:40]
-    assert -np.inf < tagger.nbest(WORDS * 1000, 2)[1].log_probability < -800
+    assert -np.inf < tagger.nbest(WORDS * 1000, 2)[1].log_posterior < -800
 
 
 def test_a_long_span_is_closed_when_its_usual_end_never_comes():

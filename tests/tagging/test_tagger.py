@@ -85,7 +85,7 @@ def test_threads_share_a_tagger_and_do_not_change_it(tagger, sentences, tmp_path
     with pytest.raises(AttributeError):
         tagger.scheme = "BIO"
     with pytest.raises(ValueError, match="read-only"):
-        tagger.lexicon.priors[0] = 1
+        tagger._lexicon.priors[0] = 1
 
 
 @pytest.mark.parametrize("name", ["model", "model.gz"])
@@ -114,7 +114,7 @@ def test_any_string_is_a_word():
     ]
     tagger = Tagger.train([[(word, f"T+{i}$")] for i, word in enumerate(words)])
     assert tagger.tag(words) == [f"T+{i}$" for i in range(len(words))]
-    assert tagger.lexicon.knows([*words, "\U0010ffff"]) == [True] * len(words) + [False]
+    assert tagger.knows([*words, "\U0010ffff"]) == [True] * len(words) + [False]
 
 
 def test_composed_and_decomposed_spellings_are_one_word(tmp_path):
@@ -122,7 +122,7 @@ def test_composed_and_decomposed_spellings_are_one_word(tmp_path):
     mixed = Tagger.train([[("žąsis", "N"), (decomposed, "N"), (decomposed, "V")]])
     clean = Tagger.train([[("žąsis", "N"), ("žąsis", "N"), ("žąsis", "V")]])
     assert saved(mixed, tmp_path / "a") == saved(clean, tmp_path / "b")
-    assert clean.lexicon.knows([decomposed]) == [True]
+    assert clean.knows([decomposed]) == [True]
 
 
 def test_integer_tags_and_a_single_tag(tmp_path):
@@ -139,8 +139,8 @@ def test_integer_tags_and_a_single_tag(tmp_path):
         (lambda tagger: tagger.tag([("the", "D")]), "a word must be a string"),
         (lambda tagger: tagger.tag(None), "expected a list of words"),
         (lambda tagger: tagger.alternatives(["a\0b"]), "NUL"),
-        (lambda tagger: tagger.nbest(["a"], -1), "ask for 0 to"),
-        (lambda tagger: tagger.nbest(["a"], 10**12), "ask for 0 to"),
+        (lambda tagger: tagger.nbest(["a"], -1), "from 0 to 100,000"),
+        (lambda tagger: tagger.nbest(["a"], 10**12), "from 0 to 100,000"),
         (lambda _: Tagger.train([[], []]), "the corpus is empty"),
         (lambda _: Tagger.train([["the", "cat"]]), "pairs"),
         (lambda _: Tagger.train([[(1.5, "N")]]), "a word must be a string"),
@@ -194,7 +194,7 @@ def test_accuracy_on_real_corpora(shared, files, column, least):
     folder = shared / "data/tagged"
     tagger = Tagger.train(folder / files.format("train"), column=column)
     scores = evaluate_tagger(tagger, folder / files.format("test"))
-    assert (scores.spans.overall.f1 if column is None else scores.accuracy) > least
+    assert (scores.span_f1 if column is None else scores.accuracy) > least
 
 
 def test_accuracy_on_brown(shared):

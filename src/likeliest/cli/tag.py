@@ -1,28 +1,28 @@
 """`likeliest tag`: train a tagger, tag text with it, and score it."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from likeliest import _cluster, _progress
+from likeliest import _progress
 from likeliest.cli.options import (
-    FILE,
     check_output,
     corpus_options,
     encoding_option,
-    file_argument,
     files_argument,
     json_option,
     model_argument,
     output_option,
     scheduler_option,
+    together,
 )
 from likeliest.cli.output import print_json, print_table, to_json
+from likeliest.limits import TAGGINGS
 
 if TYPE_CHECKING:
-    from likeliest.evaluate.labels import Scores
     from likeliest.evaluate.tagging import TaggingScores
     from likeliest.tagging import Tagger
     from likeliest.tagging.layouts import Batch
@@ -58,51 +58,68 @@ def train(files: tuple[str, ...], output: str, **reading: Any) -> None:
     tagger.save(output)
 
 
-@tag.command()
-@model_argument
-@file_argument
-@click.option(
-    "--format",
-    type=click.Choice(["lines", "slash", "columns", "conllu"]),
-    help="The layout of the text, if it is not recognised.",
+_text_options = together(
+    model_argument,
+    files_argument,
+    click.option(
+        "--format",
+        type=click.Choice(["lines", "slash", "columns", "conllu"]),
+        help="The layout of the text, if it is not recognised.",
+    ),
+    encoding_option,
+    json_option,
+    scheduler_option,
 )
+
+
+@tag.command()
+@_text_options
 @click.option("--column", help="The CoNLL-U column to fill.  [default: the one that was learnt]")
 @click.option("--confidence", is_flag=True, help="Give each tag's probability.")
-@click.option("--nbest", type=click.IntRange(1), metavar="N", help="Give the N likeliest taggings.")
-@encoding_option
-@json_option
-@scheduler_option
-def run(
-    model: str,
-    file: str,
-    format: str | None,
-    column: str | None,
-    confidence: bool,
-    nbest: int | None,
-    encoding: str,
-    as_json: bool,
-    scheduler: str | None,
-) -> None:
+def run(confidence: bool, as_json: bool, **source: Any) -> None:
     """Tag tokenised text as it arrives, and write it in the same layout.
 
-    FILE has a sentence a line, or a word a line with blank lines between sentences, or is CoNLL-U.
+    A file has a sentence a line, or a word a line with blank lines between sentences, or is CoNLL-U.
 
     \b
     Example:
       echo "time flies like an arrow" | likeliest tag run english.tagger
     """
-    if confidence and nbest and not as_json:
-        raise click.UsageError("--confidence and --nbest together need --json")
+    _print_each(partial(_as_json if as_json else _as_text, confidence=confidence), **source)
+
+
+@tag.command()
+@_text_options
+@click.option("-n", "--count", type=click.IntRange(1, TAGGINGS), default=10, help="How many for a sentence.")
+def nbest(count: int, as_json: bool, **source: Any) -> None:
+    """List each sentence's likeliest taggings: line, rank, log posterior and tags.
+
+    \b
+    Example:
+      echo "time flies like an arrow" | likeliest tag nbest english.tagger -n 3
+    """
+    _print_each(partial(_ranked, count=count, as_json=as_json), **source)
+
+
+def _print_each(
+    report: Callable[["Tagger", "Batch"], str],
+    model: str,
+    files: tuple[str, ...],
+    format: str | None,
+    encoding: str,
+    scheduler: str | None,
+    column: str | None = None,
+) -> None:
+    from likeliest import _cluster
     from likeliest._files import files_in
     from likeliest.tagging import Tagger
     from likeliest.tagging.layouts import read_batches
 
     tagger = Tagger.load(model)
-    if format is None and file == "-" and sys.stdin.isatty():
+    if format is None and files == ("-",) and sys.stdin.isatty():
         format = "lines"  # Someone who types one word expects its tag at once.
-    report = partial(_as_json if as_json else _as_text, confidence=confidence, nbest=nbest)
     batches = (
-        batch for path in files_in(file) for batch in read_batches(path, tagger, format, column, encoding)
+        batch for path in files_in(files) for batch in read_batches(path, tagger, format, column, encoding)
     )
     with _cluster.connected(scheduler) as client:
         here = (report(tagger, batch) for batch in batches)
@@ -111,16 +128,9 @@ def run(
             sys.stdout.flush()
 
 
-def _as_text(tagger: "Tagger", batch: "Batch", confidence: bool, nbest: int | None) -> str:
-    from likeliest.tagging.layouts import write_columns, write_slashed
+def _as_text(tagger: "Tagger", batch: "Batch", confidence: bool) -> str:
+    from likeliest.tagging.layouts import write_columns
 
-    if nbest:
-        lines = []
-        for words in batch.sentences:
-            for tags, score in tagger.nbest(words, nbest):
-                lines.append(f"{score:.4f}\t{write_slashed([words], [list(map(str, tags))])}")
-            lines.append("\n")
-        return "".join(lines)
     if confidence:
         rows = tagger.tag_with_confidence_many(batch.sentences)
         return write_columns(
@@ -131,26 +141,35 @@ def _as_text(tagger: "Tagger", batch: "Batch", confidence: bool, nbest: int | No
     return batch.write(tagged if named else [list(map(str, tags)) for tags in tagged])
 
 
-def _as_json(tagger: "Tagger", batch: "Batch", confidence: bool, nbest: int | None) -> str:
+def _as_json(tagger: "Tagger", batch: "Batch", confidence: bool) -> str:
     pairs = zip(batch.sentences, tagger.tag_many(batch.sentences), strict=True)
     records: list[dict[str, Any]] = [{"words": words, "tags": tags} for words, tags in pairs]
     if confidence:
         for record, row in zip(records, tagger.alternatives_many(batch.sentences), strict=True):
             record["confidences"] = [choices[tag] for choices, tag in zip(row, record["tags"], strict=True)]
             record["alternatives"] = row
-    if nbest:
-        for record in records:
-            record["nbest"] = [tagging._asdict() for tagging in tagger.nbest(record["words"], nbest)]
     return "".join([to_json(record) + "\n" for record in records])
+
+
+def _ranked(tagger: "Tagger", batch: "Batch", count: int, as_json: bool) -> str:
+    results = []
+    for line, words in zip(batch.lines, batch.sentences, strict=True):
+        for rank, found in enumerate(tagger.nbest(words, count) if words else [], 1):
+            if as_json:
+                results.append(to_json({"line": line, "rank": rank, "words": words, **found._asdict()}))
+            else:
+                tagged = " ".join(map("{}/{}".format, words, found.tags))
+                results.append(f"{line}\t{rank}\t{found.log_posterior:.4f}\t{tagged}")
+    return "\n".join([*results, ""])
 
 
 @tag.command()
 @model_argument
-@click.argument("gold", type=FILE, nargs=-1)
+@files_argument
 @corpus_options
 @click.option("--per-tag", is_flag=True, help="Also give each tag's precision, recall and F1.")
 @json_option
-def evaluate(model: str, gold: tuple[str, ...], per_tag: bool, as_json: bool, **reading: Any) -> None:
+def evaluate(model: str, files: tuple[str, ...], per_tag: bool, as_json: bool, **reading: Any) -> None:
     """Score a tagger on tagged text: accuracy, and span F1 for labels such as BIO.
 
     \b
@@ -160,10 +179,9 @@ def evaluate(model: str, gold: tuple[str, ...], per_tag: bool, as_json: bool, **
     from likeliest.evaluate.tagging import evaluate_tagger
     from likeliest.tagging import Tagger
 
-    scores = evaluate_tagger(Tagger.load(model), gold or ["-"], **reading)
-    tags = scores.confusion.scores if per_tag else {}
+    scores = evaluate_tagger(Tagger.load(model), files, **reading)
     if as_json:
-        print_json(_record(scores) | ({"tags": _as_dicts(tags)} if per_tag else {}))
+        print_json(_record(scores, per_tag))
         return
     rows = [
         ("all", scores.words, scores.accuracy),
@@ -174,24 +192,22 @@ def evaluate(model: str, gold: tuple[str, ...], per_tag: bool, as_json: bool, **
         ["words", "count", "accuracy"], [(name, f"{n:,}", _percent(share)) for name, n, share in rows]
     )
     if scores.spans:
-        _print_scores("spans", [("all", scores.spans.overall), *scores.spans.by_kind.items()])
+        count = sum(row.support for row in scores.spans.values())
+        overall = scores.span_precision, scores.span_recall, scores.span_f1, count
+        _print_scores("spans", [("all", overall), *scores.spans.items()])
     if per_tag:
-        _print_scores("tag", list(tags.items()))
+        _print_scores("tag", list(scores.tags.items()))
 
 
-def _record(scores: "TaggingScores") -> dict[str, Any]:
-    record = {name: value for name, value in scores._asdict().items() if name not in ("confusion", "spans")}
-    for name in ("precision", "recall", "f1"):
-        record[f"span_{name}"] = getattr(scores.spans.overall, name) if scores.spans else None
-    return record | ({"spans": _as_dicts(scores.spans.by_kind)} if scores.spans else {})
+def _record(scores: "TaggingScores", per_tag: bool) -> dict[str, Any]:
+    record = {name: value for name, value in scores._asdict().items() if name not in ("confusion", "tags")}
+    for name in ("spans", "tags") if per_tag else ("spans",):
+        record[name] = {label: row._asdict() for label, row in getattr(scores, name).items()}
+    return record
 
 
-def _as_dicts(scores: dict[Any, "Scores"]) -> dict[Any, dict[str, float]]:
-    return {name: row._asdict() for name, row in scores.items()}
-
-
-def _print_scores(heading: str, scores: list[tuple[Any, "Scores"]]) -> None:
-    rows = [(name, f"{row.support:,}", *map(_percent, row[:3])) for name, row in scores]
+def _print_scores(heading: str, scores: list[tuple[Any, tuple[Any, ...]]]) -> None:
+    rows = [(name, f"{count:,}", *map(_percent, shares)) for name, (*shares, count) in scores]
     click.echo()
     print_table([heading, "count", "precision", "recall", "F1"], rows)
 

@@ -1,5 +1,4 @@
 """Sums and maxima over derivations in exact arithmetic, for every structure. Nothing here imports NumPy."""
 
-from likeliest.exact.hypergraph import Derivation, Edge, Hypergraph
-
-__all__ = ["Derivation", "Edge", "Hypergraph"]
+from likeliest.exact.hypergraph import Edge as Edge
+from likeliest.exact.hypergraph import Hypergraph as Hypergraph

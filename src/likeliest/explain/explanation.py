@@ -16,7 +16,7 @@ from likeliest.explain.notation import Notation
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """It prints as text, draws itself in a notebook, and saves as a page, a picture or a handout.
+    """A model's work, which prints as text, draws itself in a notebook, and saves in many formats.
 
     The numbers are attributes of `work`, and can be read from the explanation as well.
     """
@@ -57,26 +57,29 @@ class Explanation:
         record: dict[str, Any] = self.work.to_dict()
         return record | ({"error": self.failure} if self.failure else {})
 
-    def render(self, format: str = "text") -> str:
-        """As one of `FORMATS`. SVG, TikZ and DOT hold the first picture, or those of the parts in `show`."""
-        if format not in FORMATS:
-            raise InputError(f"there is no format {quoted(format)}", f"choose from {', '.join(FORMATS)}")
-        if format == "json":
+    def render(self, to: str = "text") -> str:
+        """The explanation as text, html, svg, latex, tikz, dot or json.
+
+        SVG, TikZ and DOT hold the first picture, or those of the parts in `show`.
+        """
+        if to not in FORMATS:
+            raise InputError(f"there is no format {quoted(to)}", f"choose from {', '.join(FORMATS)}")
+        if to == "json":
             if self.blank:
                 raise InputError("JSON holds every answer, so it cannot be blank", "choose another format")
             return json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False) + "\n"
-        if format == "text":
+        if to == "text":
             return terminal.text_of(self._document("x"))
-        if format in ("html", "latex"):
-            return (page.page_of if format == "html" else latex.latex_of)(self._document())
+        if to in ("html", "latex"):
+            return (page.page_of if to == "html" else latex.latex_of)(self._document())
         pictures = self._pictures()
-        if format == "svg":
+        if to == "svg":
             return svg.svg_of([figure for figures in pictures for figure in figures])
-        return "".join(map(latex.tikz_of if format == "tikz" else dot.dot_of, pictures))
+        return "".join(map(latex.tikz_of if to == "tikz" else dot.dot_of, pictures))
 
-    def save(self, path: PathLike, format: str | None = None) -> None:
-        """In the format that the name says: .html, .svg, .tex, .tikz, .dot, .json or .txt."""
-        content = self.render(format or format_of(path))
+    def save(self, path: PathLike, to: str | None = None) -> None:
+        """Write a file in the format that its name says: .html, .svg, .tex, .tikz, .dot, .json or .txt."""
+        content = self.render(to or format_of(path))
         with writing(path) as stream:
             stream.write(content.encode(errors="backslashreplace"))
 

@@ -1,6 +1,6 @@
-"""A part-of-speech and span tagger, and the lexicon that gives it the tags of any word."""
+"""A tagger of parts of speech and of spans."""
 
-from likeliest.tagging.lexicon import Lexicon
+from likeliest.tagging.lexicon import Lexicon as Lexicon
 from likeliest.tagging.tagger import Tagger, Tagging
 
-__all__ = ["Lexicon", "Tagger", "Tagging"]
+__all__ = ["Tagger", "Tagging"]

@@ -23,9 +23,10 @@ Tags: TypeAlias = Sequence[Sequence[str]]
 
 
 class Batch(NamedTuple):
-    """Sentences, and the function that gives their text with a tag for each word."""
+    """Sentences, the line at which each starts, and a function that gives their text with tags."""
 
     sentences: list[list[str]]
+    lines: Sequence[int]
     write: Callable[[Tags], str]
 
 
@@ -36,7 +37,7 @@ def read_batches(
     blocks = read_blocks(path, encoding)
     try:
         head = [] if format else read_head(blocks)
-        format = format or ("conllu" if plain_suffix(path) == ".conllu" else recognise(head, tagger.lexicon))
+        format = format or ("conllu" if plain_suffix(path) == ".conllu" else recognise(head, tagger))
         blocks = chain(head, blocks)
         if format == "conllu":
             yield from _conllu_batches(blocks, str(path), conllu.column_index(column or tagger.conllu_column))
@@ -55,7 +56,9 @@ def _line_batches(blocks: Iterable[Block], tags: Iterable[str], slashed: bool) -
         sentences = list(map(split_tokens, block.lines()))
         if slashed:
             sentences = [[_without_tag(token) for token in tokens] for tokens in sentences]
-        yield Batch(sentences, partial(write, sentences))
+        yield Batch(
+            sentences, range(block.first_line, block.first_line + len(sentences)), partial(write, sentences)
+        )
 
 
 def _without_tag(token: str) -> str:
@@ -103,7 +106,11 @@ def _conllu_batches(blocks: Iterable[Block], path: str, index: int) -> Iterator[
         raise InputError("tags would replace the words or their numbers", "give --column upos or xpos")
     for lines in _whole_paragraphs(blocks):
         sentences = list(conllu.read_sentences(lines, path))
-        yield Batch([sentence.words for sentence in sentences], partial(write, sentences))
+        yield Batch(
+            [sentence.words for sentence in sentences],
+            [one.first_line for one in sentences],
+            partial(write, sentences),
+        )
 
 
 def _column_batches(blocks: Iterable[Block], end_of_preamble: int) -> Iterator[Batch]:
@@ -120,7 +127,11 @@ def _column_batches(blocks: Iterable[Block], end_of_preamble: int) -> Iterator[B
         rows = shape or _Shape(1, 0, "\t")
         if preamble:
             marks[0] = f"{preamble}{rows.separator}tag\n{marks[0]}"
-        yield Batch([[rows.word(*row) for row in run] for run in runs], partial(rows.write, marks, runs))
+        yield Batch(
+            [[rows.word(*row) for row in run] for run in runs],
+            [run[0][0] if run else 0 for run in runs],
+            partial(rows.write, marks, runs),
+        )
 
 
 class _Shape(NamedTuple):

@@ -12,8 +12,8 @@ from likeliest.corpus.lines import is_slashed
 from likeliest.corpus.sequence import paragraphs
 from likeliest.corpus.text import WHITE_SPACE, Block, split_tokens
 from likeliest.errors import InputError
-from likeliest.tagging.lexicon import Lexicon
 from likeliest.tagging.schemes import OUTSIDE, marks_spans
+from likeliest.tagging.tagger import Tagger
 
 SAMPLE_LINES = 400
 
@@ -42,12 +42,12 @@ def read_head(blocks: Iterator[Block]) -> list[Block]:
     return head
 
 
-def recognise(head: list[Block], lexicon: Lexicon) -> str:
+def recognise(head: list[Block], tagger: Tagger) -> str:
     """One of "conllu", "slash", "columns" and "lines"."""
     lines = [line for block in head for line in block.lines()]
     if looks_like_conllu(lines) or any(map(_CONLLU_COMMENT.match, lines[:SAMPLE_LINES])):
         return "conllu"
-    lines, tags = lines[:SAMPLE_LINES], set(map(str, lexicon.tags))
+    lines, tags = lines[:SAMPLE_LINES], set(map(str, tagger.tags))
     if kind := kind_of("\n".join(line[:1000] for line in lines).encode()):
         raise InputError(f"this is {kind}, not text to tag", "give tokenised text, or force it with --format")
     numbered = list(paragraphs(enumerate(lines, 1)))
@@ -59,7 +59,7 @@ def recognise(head: list[Block], lexicon: Lexicon) -> str:
     if 2 * sum(is_slashed(token) and token.rpartition("/")[2] in tags for token in tokens) > len(tokens):
         return "slash"
     # A tag such as "." or Brown's "to" is no evidence of a column of tags.
-    labels = set(filter(_is_wordy, tags)).difference(compress(tags, lexicon.knows(tags)))
+    labels = set(filter(_is_wordy, tags)).difference(compress(tags, tagger.knows(tags)))
     if marks_spans(tags):
         labels |= tags & {OUTSIDE}  # It is most of such a column, and counts even if it is a word too.
     _refuse_other_tables(list(chain(*runs)), labels)

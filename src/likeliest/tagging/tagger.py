@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from numbers import Integral
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,7 +12,7 @@ from likeliest._arrays import Array, Integers, offsets_of
 from likeliest._files import PathLike
 from likeliest._parallel import over_batch
 from likeliest.corpus.labelled import Corpus, as_labelled
-from likeliest.errors import InputError
+from likeliest.errors import checked_count
 from likeliest.tagging import decoding, training
 from likeliest.tagging.context import checked_context, context_arrays
 from likeliest.tagging.forms import encode_words
@@ -37,7 +36,7 @@ class Tagging(NamedTuple):
     """A tag for each word, and the natural log of P(tags | words)."""
 
     tags: list[Tag]
-    log_probability: float
+    log_posterior: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +48,7 @@ class Tagger:
     ['D', 'N', 'V']
     """
 
-    lexicon: Lexicon
+    _lexicon: Lexicon
     _context: Context
     scheme: str | None
     """The span scheme that every tagging obeys, such as "BIO", "IOB1" or "BIOES", or None."""
@@ -71,7 +70,7 @@ class Tagger:
     @property
     def tags(self) -> tuple[Tag, ...]:
         """Every tag, the commonest first."""
-        return self.lexicon.tags
+        return self._lexicon.tags
 
     @property
     def conllu_column(self) -> str:
@@ -99,6 +98,7 @@ class Tagger:
         return self._confident(words, np.array([len(words)]))
 
     def tag_with_confidence_many(self, sentences: Iterable[Iterable[str]]) -> list[list[tuple[Tag, float]]]:
+        """`tag_with_confidence` for each sentence, on all cores."""
         return _each_sentence(self._confident, sentences)
 
     def alternatives(self, words: Iterable[str]) -> list[dict[Tag, float]]:
@@ -107,43 +107,49 @@ class Tagger:
         return self._alternatives(words, np.array([len(words)]))
 
     def alternatives_many(self, sentences: Iterable[Iterable[str]]) -> list[list[dict[Tag, float]]]:
+        """`alternatives` for each sentence, on all cores."""
         return _each_sentence(self._alternatives, sentences)
 
-    def nbest(self, words: Iterable[str], n: int) -> list[Tagging]:
-        """The `n` likeliest taggings, best first, or all of them if there are fewer."""
-        if not isinstance(n, Integral) or not 0 <= n <= limits.TAGGINGS:
-            raise InputError(f"cannot give the {n!r} best taggings", f"ask for 0 to {limits.TAGGINGS:,}")
+    def nbest(self, words: Iterable[str], count: int) -> list[Tagging]:
+        """The `count` likeliest taggings, best first, or all of them if there are fewer."""
+        count = checked_count(count, "the count", most=limits.TAGGINGS)
         words = as_sequence(words, "words")
         found = decoding.best_taggings(
-            self.lexicon.dictionary, self._context, encode_words(words), len(words), n
+            self._lexicon.dictionary, self._context, encode_words(words), len(words), count
         )
-        return [Tagging(self.lexicon.vocabulary.decode(tags), score) for tags, score in found]
+        return [Tagging(self._lexicon.vocabulary.decode(tags), score) for tags, score in found]
+
+    def knows(self, words: Iterable[str]) -> list[bool]:
+        """Whether each word was seen in training, in this very casing."""
+        return self._lexicon.knows(words)
 
     def _best(self, words: Sequence[str], lengths: Integers) -> list[Tag]:
         tags = np.empty(len(words), np.int64)
-        decoding.best_tags(self.lexicon.dictionary, self._context, encode_words(words), lengths, tags)
-        return self.lexicon.vocabulary.decode(tags)
+        decoding.best_tags(self._lexicon.dictionary, self._context, encode_words(words), lengths, tags)
+        return self._lexicon.vocabulary.decode(tags)
 
     def _alternatives(self, words: Sequence[str], lengths: Integers) -> list[dict[Tag, float]]:
         text = encode_words(words)
-        rows = decoding.posteriors(self.lexicon.dictionary, self._context, text, lengths, len(words))
-        return self.lexicon.distributions(rows)
+        rows = decoding.posteriors(self._lexicon.dictionary, self._context, text, lengths, len(words))
+        return self._lexicon.distributions(rows)
 
     def _confident(self, words: Sequence[str], lengths: Integers) -> list[tuple[Tag, float]]:
         pairs = zip(self._best(words, lengths), self._alternatives(words, lengths), strict=True)
         return [(tag, alternatives[tag]) for tag, alternatives in pairs]
 
     def save(self, path: PathLike) -> None:
+        """Write the tagger to a file."""
         _store.save(path, _FORMAT, *self._parts())
 
     @classmethod
     def load(cls, path: PathLike) -> "Tagger":
+        """Read a tagger that `save` wrote."""
         with _store.loading(path, _FORMAT) as stored:
             return cls._from_parts(stored.settings, stored.arrays)
 
     def _parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         settings = {"scheme": self.scheme, "column": self.column}
-        return settings, self.lexicon.to_arrays() | context_arrays(self._context)
+        return settings, self._lexicon.to_arrays() | context_arrays(self._context)
 
     @classmethod
     def _from_parts(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> "Tagger":

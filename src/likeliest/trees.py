@@ -33,10 +33,12 @@ class Tree:
 
     @property
     def label(self) -> str:
+        """The label, which is empty for an unlabelled root."""
         return self._label
 
     @property
     def children(self) -> tuple["Tree | str", ...]:
+        """The subtrees and words, from left to right."""
         return self._children
 
     @property
@@ -46,10 +48,11 @@ class Tree:
 
     @property
     def words(self) -> list[str]:
+        """The words, from left to right."""
         return [part for part in self.walk() if isinstance(part, str)]
 
     def walk(self) -> Iterator["Tree | str | None"]:
-        """In reading order: each node where its bracket opens, each word, and None where a bracket closes."""
+        """Yield each node where its bracket opens, each word, and None where a bracket closes."""
         waiting: list[Tree | str | None] = [self]
         while waiting:
             yield (part := waiting.pop())
@@ -75,6 +78,7 @@ class Tree:
 
     @staticmethod
     def from_string(text: str) -> "Tree":
+        """Read one tree in brackets."""
         trees = [tree for _, tree in parse_trees(enumerate(text.split("\n"), 1))]
         if len(trees) != 1:
             raise InputError(f"expected one tree, but got {len(trees)}", "write it as (S (NP we) (VP ran))")
@@ -82,7 +86,7 @@ class Tree:
 
     @staticmethod
     def from_nltk(tree: Any) -> "Tree":
-        """Any list of subtrees and words that has a `label()` will do."""
+        """Convert an NLTK tree. Any list of subtrees and words that has a `label()` will do."""
         nodes = [tree]
         for node in nodes:
             nodes += [child for child in node if isinstance(child, list)]
@@ -93,12 +97,12 @@ class Tree:
         return built[id(tree)]
 
     def to_nltk(self) -> Any:
-        """An `nltk.Tree`. Only this method needs NLTK."""
+        """Convert to an `nltk.Tree`. Only this method needs NLTK."""
         kind = import_module("nltk").Tree
         return self.fold(lambda node, children: kind(node.label, children))
 
     def draw(self, **options: Any) -> "Explanation":
-        """A picture to print, or to save as SVG, HTML, LaTeX or DOT."""
+        """Make a picture to print, or to save as SVG, HTML, LaTeX or DOT."""
         from likeliest.explain.trees import draw
 
         return draw(self, **options)
@@ -122,23 +126,24 @@ class Tree:
     def __repr__(self) -> str:
         return f"Tree.from_string({str(self)!r})"
 
-    def flat(self) -> tuple[Any, ...]:
-        """Like `walk`, with `(label,)` for each node. `from_flat` undoes it."""
-        return tuple([(part._label,) if isinstance(part, Tree) else part for part in self.walk()])
-
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tree) and self.flat() == other.flat()
+        return isinstance(other, Tree) and flat(self) == flat(other)
 
     def __hash__(self) -> int:
-        return hash(self.flat())
+        return hash(flat(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return from_flat, (self.flat(),)
+        return from_flat, (flat(self),)
 
 
 def _leaf(leaf: object) -> Tree | str:
     """NLTK's chunkers give (word, tag) as a leaf."""
     return Tree(str(leaf[1]), [str(leaf[0])]) if isinstance(leaf, tuple) and len(leaf) == 2 else str(leaf)
+
+
+def flat(tree: Tree) -> tuple[Any, ...]:
+    """Like `walk`, with `(label,)` for each node. `from_flat` undoes it."""
+    return tuple([(part._label,) if isinstance(part, Tree) else part for part in tree.walk()])
 
 
 def from_flat(parts: Iterable[Any]) -> Tree:

@@ -81,25 +81,29 @@ def test_lattices(run, folder, tmp_path):
 
 
 def test_the_other_questions(run, folder):
-    def ask(command, *options, text=AMBIGUOUS):
-        return run("grammar", command, folder / "telescope.pcfg", "--json", *options, input=text).records[0]
+    def ask(*arguments, **options):
+        return listed(*arguments, **options)[0]
 
-    best, second = ask("nbest")["derivations"]
+    def listed(command, *options, text=AMBIGUOUS):
+        return run("grammar", command, folder / "telescope.pcfg", "--json", *options, input=text).records
+
+    best, second = listed("nbest", text="\n" + AMBIGUOUS)
+    assert [(one["line"], one["rank"]) for one in (best, second)] == [(2, 1), (2, 2)]
     assert best["log_probability"] - second["log_probability"] == approx(math.log(1.5))
     assert ask("score")["log_likelihood"] == approx(best["log_probability"] - math.log(0.6))
     assert ask("score", "--trees", text=second["tree"])["log_probability"] == approx(
         second["log_probability"]
     )
     assert {"label": "NP", "start": 2, "end": 7, "posterior": approx(0.4)} in ask("posteriors")["spans"]
-    assert {found["tree"] for found in ask("sample", "-n", 50, "--seed", 0)["derivations"]} == {
+    assert {found["tree"] for found in listed("sample-parses", "-n", 50, "--seed", 0)} == {
         best["tree"],
         second["tree"],
     }
-    assert [ask("decide", "--at-least", least)["reached"] for least in ("63/16000", "0.00393751")] == [
+    assert [ask("decide", "--threshold", least)["reached"] for least in ("63/16000", "0.00393751")] == [
         True,
         False,
     ]
-    assert "saw" in ask("generate", "--seed", 0)["words"]
+    assert "saw" in ask("sample", "--seed", 0)["words"]
 
 
 def test_convert_normalises(run, write, tmp_path):

@@ -13,7 +13,7 @@ def test_the_written_problem_gets_the_same_answer(run, examples, tmp_path, via):
     options = "--lattice", "--objective", "parse" if via.startswith("mpp") else "sentence", "--json"
     for least, reached in (("121/4032", True), ("122/4032", False)):
         assert (
-            run("grammar", "decide", grammar, lattice, *options, "--at-least", least).records[0]["reached"]
+            run("grammar", "decide", grammar, lattice, *options, "--threshold", least).records[0]["reached"]
             is reached
         )
 

@@ -11,6 +11,7 @@ from grammar_oracle import answers, derivations_under, log, random_lattice, rand
 from pytest import approx
 
 from likeliest import Grammar, NoPathError
+from likeliest.grammar.exactly import exact_chart, exact_derivations
 from likeliest.grammar.logs import log_add
 
 
@@ -27,7 +28,7 @@ def test_inside_outside_and_kbest():
     for grammar, words, derivations in cases(200):
         total, trees, spans = sum(weight for _, weight in derivations), defaultdict(int), defaultdict(int)
         assert grammar.log_likelihood(words) == approx(log(total))
-        assert grammar.exact_chart(words).total == total
+        assert exact_chart(grammar, words).total == total
         if not derivations:
             with pytest.raises(NoPathError):
                 grammar.parse(words)
@@ -45,7 +46,7 @@ def test_inside_outside_and_kbest():
         assert Counter(one.tree for one in found) == Counter(tree for tree, _ in derivations)
         for tree, weight in list(trees.items())[:5]:
             assert grammar.log_probability(tree) == approx(log(weight))
-            assert grammar.exact_derivations(tree).total == weight
+            assert exact_derivations(grammar, tree).total == weight
     assert parsed > 100
 
 
@@ -75,12 +76,12 @@ def test_no_tree_of_the_grammar_has_more_expected_brackets():
 
 def test_samples_follow_the_probabilities():
     grammar, words, derivations = next(case for case in cases(99) if len({tree for tree, _ in case[2]}) > 5)
-    total, samples = sum(weight for _, weight in derivations), grammar.sample(words, 4000, seed=1)
+    total, samples = sum(weight for _, weight in derivations), grammar.sample_parses(words, 4000, seed=1)
     for tree, count in Counter(sample.tree for sample in samples).items():
         assert count / 4000 == approx(sum(w for other, w in derivations if other == tree) / total, abs=0.03)
     known = {(tree, round(log(weight), 6)) for tree, weight in derivations}
     assert {(sample.tree, round(sample.log_probability, 6)) for sample in samples} <= known
-    assert grammar.sample(words, 20, seed=1) == samples[:20]
+    assert grammar.sample_parses(words, 20, seed=1) == samples[:20]
 
 
 def test_a_lattice_sums_over_its_paths():
@@ -108,7 +109,7 @@ def test_unary_cycles_match_a_matrix_inverse(seed):
         (f"X{i}", 0, 1): chains[0, i] * inside[i] / inside[0] for i in range(size) if chains[0, i] > 1e-12
     }
     assert grammar.posteriors(["a"]) == approx(expected)
-    exact = grammar.exact_chart(["a"]).derivations()
+    exact = exact_chart(grammar, ["a"]).derivations()
     for found in grammar.nbest(["a"], 12):
         assert found.log_probability == approx(log(next(exact).weight))
 

@@ -15,7 +15,9 @@ from likeliest import Grammar, InputError, Lattice, _store, limits
 from likeliest.corpus.brackets import as_trees, cleaned
 from likeliest.evaluate.brackets import evaluate_brackets
 from likeliest.grammar import Tree, fallback, storage
+from likeliest.grammar.exactly import exact_derivations
 from likeliest.grammar.results import OBJECTIVES
+from likeliest.trees import as_tree
 
 WORDS = ["The", "pilot", "painted", "a", "lighthouse", "at", "noon", "."]
 TREE = "( (S (NP (DT The) (NN pilot)) (VP (VBD painted) (NP (DT a) (NN lighthouse)) "
@@ -41,7 +43,7 @@ def test_trees_have_the_treebanks_shape(grammar, objective):
     found = grammar.parse(WORDS, objective)
     assert (str(found.tree), found.fallback, found.proved) == (TREE, False, objective != "brackets")
     assert found.log_probability <= grammar.log_likelihood(WORDS) + 1e-9
-    assert grammar.log_probability(TREE) == approx(math.log(grammar.exact_derivations(TREE).total))
+    assert grammar.log_probability(TREE) == approx(math.log(exact_derivations(grammar, as_tree(TREE)).total))
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)
@@ -176,7 +178,7 @@ def test_no_sampled_or_listed_tree_beats_a_proved_parse(penn):
     for words in [tree.words for tree in dev if len(tree.words) <= 15][:12]:
         found, rivals = (
             grammar.parse(words, "parse", None),
-            grammar.nbest(words, 100) + grammar.sample(words, 100, 0),
+            grammar.nbest(words, 100) + grammar.sample_parses(words, 100, seed=0),
         )
         assert found.proved
         assert (

@@ -10,6 +10,7 @@ from pytest import approx
 
 from likeliest import Grammar, InputError, Lattice, NoPathError, limits
 from likeliest.grammar import Tree
+from likeliest.grammar.exactly import exact_derivations
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def test_the_reference_viterbi_parses(shared):
         second = grammar.nbest(words, 2)[1]
         if case["id"] == 44:  # The reference's second tree is not the second best.
             assert second.tree != found.tree
-            assert math.log(grammar.exact_derivations(second.tree).total) > case["runner_up_logprob"] + 1
+            assert math.log(exact_derivations(grammar, second.tree).total) > case["runner_up_logprob"] + 1
         else:
             assert second.log_probability == approx(case["runner_up_logprob"], abs=1e-8)
 
@@ -84,6 +85,17 @@ def test_no_parse_comes_with_a_reason(telescope, text, message, position):
     with pytest.raises(NoPathError, match=message) as caught:
         telescope.parse(text.split())
     assert (caught.value.position, telescope.log_likelihood(text.split())) == (position, -math.inf)
+
+
+def test_a_batch_names_its_failure_or_keeps_its_place(telescope):
+    batch = [["we", "saw", "we"], ["we", "saw", "Mars"], ["we"] * 501]
+    with pytest.raises(NoPathError, match=r"sentence 1: .*'Mars'") as caught:
+        telescope.parse_many(batch)
+    with pytest.raises(InputError, match=r"sentence 2: .*limit"):
+        telescope.log_likelihood_many(batch)
+    found, unknown, long = telescope.parse_many(batch, strict=False)
+    assert (found, unknown.position, caught.value.position) == (telescope.parse(batch[0]), 2, 2)
+    assert isinstance(long, InputError)
 
 
 def test_given_tags(telescope):
@@ -165,10 +177,10 @@ def test_files_round_trip(tmp_path, name):
 
 
 def test_generated_trees_follow_the_rules(telescope):
-    trees = telescope.generate(2000, seed=0)
+    trees = telescope.sample_many(2000, seed=0)
     assert sum(tree.words == ["we", "saw", "we"] for tree in trees) / 2000 == approx(0.063, abs=0.02)
     with pytest.raises(InputError, match="limit"):
-        Grammar.from_string("S -> S S [1]").generate()
+        Grammar.from_string("S -> S S [1]").sample()
 
 
 @pytest.mark.parametrize(

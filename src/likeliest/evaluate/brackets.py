@@ -1,14 +1,16 @@
 """Labelled bracket scores, as EVALB (Sekine and Collins) gives them with Collins's parameters."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from likeliest._files import PathLike, files_in
-from likeliest.corpus.brackets import as_trees, cleaned, trees_in
+from likeliest.corpus.brackets import Treebank, as_trees, cleaned, trees_in
 from likeliest.corpus.text import read_blocks
-from likeliest.errors import InputError
+from likeliest.errors import InputError, LikeliestError, checked_count
 from likeliest.trees import Tree, as_tree, escaped
+from likeliest.vocabulary import as_sequence
 
 VALID, MISMATCHED, MISSING = range(3)
 SHORT = 40
@@ -32,7 +34,7 @@ class Comparison(NamedTuple):
 
 
 class BracketScores(NamedTuple):
-    """Shares from 0 to 1. As in EVALB they leave out the sentences that `failed`, but for the last."""
+    """Scores are shares from 0 to 1. As in EVALB, all but the last leave out the `failed` sentences."""
 
     sentences: int
     failed: int
@@ -120,23 +122,35 @@ def summarise(rows: Sequence[Comparison]) -> BracketScores:
     )
 
 
-def evaluate_brackets(gold: Iterable[Any], parsed: Iterable[Any], count_root: bool = False) -> BracketScores:
-    """Score trees against gold trees, in order. None stands for a sentence that got no tree."""
-    return summarise(
-        _compare_all(list(as_trees(gold)), [tree and as_tree(tree) for tree in parsed], count_root)
-    )
+def evaluate_brackets(
+    gold: Treebank, parsed: Iterable[Any], *, evalb: bool = False, max_length: int | None = None
+) -> BracketScores:
+    """Score trees against gold trees, in order.
+
+    None, or an error from `parse_many`, stands for a sentence that got no tree. With `evalb`, an unlabelled
+    root or `ROOT` is a bracket. Sentences of more than `max_length` words are left out.
+    """
+    found = [getattr(one, "tree", one) for one in as_sequence(parsed, "trees")]
+    trees = [None if not one or isinstance(one, LikeliestError) else as_tree(one) for one in found]
+    return summarise(_compare_all(list(as_trees(gold)), trees, evalb, max_length))
 
 
-def _compare_all(gold: list[Tree], parsed: Sequence[Tree | None], count_root: bool) -> list[Comparison]:
+def _compare_all(
+    gold: list[Tree], parsed: Sequence[Tree | None], count_root: bool, max_length: int | None
+) -> list[Comparison]:
+    most = math.inf if max_length is None else checked_count(max_length, "max_length", 1)
     if not gold:
         raise InputError("there are no gold trees", "give a treebank first, and then the parser's output")
     if len(gold) != len(parsed):
         cure = "give a tree, or an empty line, for each gold tree"
         raise InputError(f"there are {len(gold):,} gold trees but {len(parsed):,} parsed ones", cure)
-    return [compare(*pair, count_root) for pair in zip(gold, parsed, strict=True)]
+    rows = (compare(*pair, count_root) for pair in zip(gold, parsed, strict=True))
+    return [row for row in rows if row.length <= most]
 
 
-def compare_files(gold: PathLike, parsed: PathLike, count_root: bool, encoding: str) -> list[Comparison]:
+def compare_files(
+    gold: PathLike, parsed: PathLike, count_root: bool, max_length: int | None, encoding: str
+) -> list[Comparison]:
     """Where trees are lacking and the rest are one to a line, the empty lines are the failed sentences."""
     wanted, files = list(as_trees([gold], encoding)), files_in(parsed)
     blocks = [list(read_blocks(path, encoding)) for path in files]
@@ -148,7 +162,7 @@ def compare_files(gold: PathLike, parsed: PathLike, count_root: bool, encoding: 
         if one_a_line and max(by_line, default=0) <= len(wanted) <= len(lines):
             trees = [by_line.get(number + 1) for number in range(len(wanted))]
     try:
-        return _compare_all(wanted, trees, count_root)
+        return _compare_all(wanted, trees, count_root, max_length)
     except InputError as error:
         raise error.at(parsed if wanted else gold) from None
 

@@ -5,11 +5,13 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import count
+from random import Random
 from typing import Any
 
 import numpy as np
 
 from likeliest import limits
+from likeliest.errors import checked_count
 from likeliest.grammar.automaton import LEXICAL, UNARY, Automaton
 from likeliest.grammar.budget import Exhausted
 from likeliest.grammar.chart import A_WORD, Chart, Item, Ways
@@ -20,6 +22,10 @@ from likeliest.trees import Tree
 
 # A binarised tree is told from its last node in preorder to its first: a label, and a word or an arity.
 Node = tuple[str | None, str | int]
+
+
+def seeded(seed: int | None) -> Random:
+    return Random(None if seed is None else checked_count(seed, "seed", most=2**128))
 
 
 def assemble(nodes: Iterable[Node]) -> list[Any]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
+from likeliest import limits
 from likeliest.exact import Edge, Hypergraph
 from likeliest.grammar.automaton import LEXICAL, UNARY, fraction_of
 from likeliest.grammar.budget import Exhausted
@@ -14,6 +15,7 @@ from likeliest.grammar.words import NO_RULE
 from likeliest.trees import Tree
 
 if TYPE_CHECKING:
+    from likeliest.grammar import Grammar
     from likeliest.lattice import Lattice
 
 
@@ -101,6 +103,14 @@ def derivations_of(task: Task, tree: Tree) -> Hypergraph:
         for head, tails, rule in scorer.edges(skeleton, task.readings)
     ]
     return Hypergraph(edges, named(len(spans) - 1, automaton.start))
+
+
+def exact_chart(grammar: "Grammar", words: Sequence[str], every_item: bool = False) -> Hypergraph:
+    return chart_of(grammar._input(words).task(summing=True), limits.EXACT_EDGES, every_item)
+
+
+def exact_derivations(grammar: "Grammar", tree: Tree) -> Hypergraph:
+    return derivations_of(grammar._input(tree.words).task(summing=True), tree)
 
 
 def path_weight(lattice: "Lattice", words: Sequence[str]) -> Fraction:

@@ -1,26 +1,31 @@
 """The `Grammar` class: what users call. The algorithms are in the modules beside it."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
-from random import Random
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from likeliest import limits
 from likeliest._files import PathLike
 from likeliest._parallel import parallel_map
 from likeliest.corpus.brackets import Treebank, as_trees, cleaned
-from likeliest.errors import InputError, NoPathError, quoted
-from likeliest.exact import Hypergraph
-from likeliest.grammar import exactly, objectives, storage, training
+from likeliest.errors import InputError, LikeliestError, NoPathError, checked_count, quoted
+from likeliest.grammar import objectives, storage, training
 from likeliest.grammar.budget import Budget
-from likeliest.grammar.derivations import generated_trees
-from likeliest.grammar.inside import TOTAL
-from likeliest.grammar.objectives import Request, check_count
-from likeliest.grammar.parser import Input, Parser, Task
-from likeliest.grammar.results import Decision, Derivation, Parse, Span
+from likeliest.grammar.derivations import generated_trees, seeded
+from likeliest.grammar.objectives import Request
+from likeliest.grammar.parser import Input, Parser
+from likeliest.grammar.results import (
+    BRACKET_COST,
+    COUNT,
+    Decision,
+    Derivation,
+    Parse,
+    Span,
+    default_objective,
+)
 from likeliest.grammar.rules import Rule, as_fraction
 from likeliest.grammar.search import solving
 from likeliest.grammar.treebank import Markov
@@ -34,6 +39,7 @@ if TYPE_CHECKING:
     from likeliest.lattice import Lattice
 
 Source: TypeAlias = "Iterable[str] | Iterable[tuple[str, Any]] | Lattice"
+Result = TypeVar("Result")
 
 
 class Grammar:
@@ -74,14 +80,17 @@ class Grammar:
 
     @classmethod
     def from_string(cls, text: str, weights: str = "check") -> "Grammar":
-        """Rules as in a .pcfg or .stsg file. `weights` may "normalise" or "accept" sums other than 1."""
+        """Read rules as in a .pcfg or .stsg file.
+
+        Where a symbol's rules do not sum to 1, `weights` may "normalise" or "accept" them.
+        """
         return cls(storage.from_lines(enumerate(text.split("\n"), 1), weights))
 
     @classmethod
     def from_rules(
         cls, rules: Iterable[tuple[Any, Any]], start: str | None = None, weights: str = "check"
     ) -> "Grammar":
-        """From (elementary tree, probability). The start symbol is by default the first tree's root."""
+        """Build from (elementary tree, probability). By default `start` is the first root."""
         pairs = as_sequence(rules, "rules")
         if wrong := [pair for pair in pairs if not isinstance(pair, tuple | list) or len(pair) != 2]:
             raise InputError(f"{quoted(wrong[0])} is not a rule", "give (tree, probability)")
@@ -92,27 +101,26 @@ class Grammar:
         )
 
     @classmethod
-    def load(cls, path: PathLike, weights: str = "check", encoding: str = "utf-8") -> "Grammar":
+    def load(cls, path: PathLike, weights: str = "check", *, encoding: str = "utf-8") -> "Grammar":
+        """Read a .pcfg, .stsg or binary file. `weights` is as in `from_string`."""
         try:
             return cls(storage.load(path, weights, encoding))
         except InputError as error:
             raise error.at(path) from None
 
     def save(self, path: PathLike) -> None:
-        """As text if the name ends in .pcfg or .stsg, and otherwise in a binary form that loads faster."""
+        """Write text if the name ends in .pcfg or .stsg, and otherwise a binary form that loads faster."""
         storage.save(self._content, path)
 
     @property
     def is_learned(self) -> bool:
+        """Whether the grammar comes from a treebank, and so takes any word."""
         return self._content.smoothing is not None
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
-        """With exact weights. A learned grammar's are binarised, and their symbols are numbered."""
+        """The rules, with exact weights. Learned ones are binarised, and their symbols are numbered."""
         return self._content.rules or storage.learned_rules(self._content.automaton)
-
-    def default_objective(self, method: str = "exact") -> str:
-        return "brackets" if self.is_learned and method == "exact" else "parse"
 
     def parse(
         self,
@@ -121,9 +129,15 @@ class Grammar:
         time_limit: float | None = TIME_LIMIT,
         *,
         tags: Tags | None = None,
-        **options: Any,
+        prune: bool | None = None,
+        method: str = "exact",
+        count: int = COUNT,
+        seed: int | None = None,
+        bracket_cost: float = BRACKET_COST,
     ) -> Parse:
-        """The best answer by an objective: "brackets" by default if the grammar is learned, or else "parse".
+        """Find the best answer by an objective.
+
+        The default is "brackets" if the grammar is learned, and otherwise "parse".
 
         - "derivation": the tree of the likeliest derivation, and that derivation's probability.
         - "parse": the likeliest tree, summed over its derivations.
@@ -133,7 +147,10 @@ class Grammar:
         "parse" and "sentence" search for `time_limit` seconds, unless `method` names an approximation:
         "derivation", or "kbest" or "sampling" with a `count` of derivations and a `seed`.
         """
-        return objectives.answer(self._input(source, tags), self._request(objective, time_limit, options))
+        request = self._request(
+            objective, time_limit, method, count=count, seed=seed, prune=prune, bracket_cost=bracket_cost
+        )
+        return objectives.answer(self._input(source, tags), request)
 
     def parse_many(
         self,
@@ -142,17 +159,15 @@ class Grammar:
         time_limit: float | None = TIME_LIMIT,
         *,
         tags: Iterable[Tags | None] | None = None,
+        strict: bool = True,
         **options: Any,
     ) -> list[Parse]:
-        """`parse` on all cores. The time limit is for each source."""
-        request, batch = self._request(objective, time_limit, options), as_sequence(sources, "sentences")
-        given = [None] * len(batch) if tags is None else as_sequence(tags, "tags")
-        if len(given) != len(batch):
-            raise InputError(f"there are {len(batch)} sentences but {len(given)} lists of tags")
-        pairs = list(zip(batch, given, strict=True))
-        return list(
-            parallel_map(lambda pair: objectives.answer(self._input(*pair), request), pairs, ahead=16)
-        )
+        """Run `parse` on all cores, with the time limit for each source.
+
+        A source with no answer raises its error or, unless `strict`, has the error in its place.
+        """
+        request = self._request(objective, time_limit, **options)
+        return self._each(lambda source: objectives.answer(source, request), sources, tags, strict)
 
     def decide(
         self,
@@ -163,7 +178,7 @@ class Grammar:
         *,
         tags: Tags | None = None,
     ) -> Decision:
-        """Whether some "parse" or "sentence" reaches the probability `threshold`, in exact arithmetic."""
+        """Decide in exact arithmetic whether some "parse" or "sentence" reaches a probability."""
         if objective not in ("parse", "sentence"):
             raise InputError(f"cannot decide the objective {quoted(objective)}", "choose parse or sentence")
         given, budget = self._input(source, tags), Budget(time_limit)
@@ -172,63 +187,64 @@ class Grammar:
     def nbest(
         self, source: Source, count: int, *, tags: Tags | None = None, prune: bool | None = None
     ) -> list[Derivation]:
-        """The likeliest derivations, best first. Under a PCFG each has a tree of its own."""
-        return list(
-            islice(objectives.derivations(self._input(source, tags), prune, None), check_count(count))
-        )
+        """List the likeliest derivations, best first. Under a PCFG each has a tree of its own."""
+        return _first(count, objectives.derivations(self._input(source, tags), prune, None))
 
-    def sample(
+    def sample_parses(
         self,
         source: Source,
         count: int = 1,
-        seed: int | None = None,
         *,
+        seed: int | None = None,
         tags: Tags | None = None,
         prune: bool | None = None,
     ) -> list[Derivation]:
-        """Derivations of the source, each drawn in proportion to its probability."""
-        return list(
-            islice(objectives.derivations(self._input(source, tags), prune, Random(seed)), check_count(count))
-        )
+        """Draw derivations of the source, each in proportion to its probability."""
+        return _first(count, objectives.derivations(self._input(source, tags), prune, seeded(seed)))
 
-    def generate(self, count: int = 1, seed: int | None = None) -> list[Tree]:
-        """New trees, drawn from the grammar."""
-        return list(islice(generated_trees(self._content.automaton, Random(seed).random), check_count(count)))
+    def sample(self, *, seed: int | None = None) -> Tree:
+        """Draw a new tree from the grammar."""
+        return self.sample_many(1, seed=seed)[0]
+
+    def sample_many(self, count: int, *, seed: int | None = None) -> list[Tree]:
+        """Draw new trees from the grammar."""
+        return _first(count, generated_trees(self._content.automaton, seeded(seed).random))
 
     def log_likelihood(self, source: Source, *, tags: Tags | None = None, prune: bool = False) -> float:
-        """The sum over all derivations, or minus infinity. With `prune`, a little less."""
-        try:
-            return objectives.charted(self._input(source, tags), TOTAL, bool(prune))[1].score
-        except NoPathError:
-            return -math.inf
+        """Sum over all derivations. None gives minus infinity, and `prune` loses a little."""
+        return objectives.log_likelihood(self._input(source, tags), prune)
 
-    def log_likelihood_many(self, sources: Iterable[Source], prune: bool = False) -> list[float]:
-        batch = as_sequence(sources, "sentences")
-        return list(parallel_map(lambda source: self.log_likelihood(source, prune=prune), batch, ahead=16))
+    def log_likelihood_many(
+        self,
+        sources: Iterable[Source],
+        *,
+        tags: Iterable[Tags | None] | None = None,
+        prune: bool = False,
+        strict: bool = True,
+    ) -> list[float]:
+        """Run `log_likelihood` on all cores. `strict` is as in `parse_many`."""
+        return self._each(lambda source: objectives.log_likelihood(source, prune), sources, tags, strict)
 
     def log_probability(self, tree: Any) -> float:
-        """The sum over a tree's derivations. A learned grammar ignores traces and function tags."""
+        """Sum over a tree's derivations. A learned grammar ignores traces and function tags."""
         tree = as_tree(tree)
         if not (words := (tree := cleaned(tree) or tree if self.is_learned else tree).words):
             return -math.inf
         return self._input(words).tree_log_probability(tree, words)
 
     def posteriors(
-        self, source: Source, *, tags: Tags | None = None, prune: bool | None = None
+        self,
+        source: Source,
+        min_posterior: float = 0.0,
+        *,
+        tags: Tags | None = None,
+        prune: bool | None = None,
     ) -> dict[Span, float]:
-        """How often each label is expected over each span: without unary cycles, its probability."""
-        task, chart, _ = objectives.charted(self._input(source, tags), TOTAL, prune)
-        start, end, label, counts = self._parser.bracketer.posteriors(chart, math.inf)
-        names, nodes = self._parser.bracketer.names, task.graph.nodes
-        rows = zip(label.tolist(), start.tolist(), end.tolist(), counts.sum(axis=1).tolist(), strict=True)
-        return {
-            Span(names[i] or "", nodes[first], nodes[last]): count
-            for i, first, last, count in rows
-            if i and count > 0
-        }
+        """Give the probability of each label over each span. On a unary cycle it is an expected count."""
+        return objectives.posteriors(self._input(source, tags), min_posterior, prune)
 
     def explain(self, source: Source, time_limit: float | None = TIME_LIMIT, **options: Any) -> "Explanation":
-        """The chart, the likeliest parse, and the derivations whose sum makes it so."""
+        """Show the chart, the likeliest parse, and the derivations whose sum makes it so."""
         from likeliest.explain.grammar import explain
 
         return explain(self, source, time_limit, **options)
@@ -238,23 +254,30 @@ class Grammar:
 
         return summary_html(self)
 
-    def exact_chart(self, words: Sequence[str], every_item: bool = False) -> Hypergraph:
-        """A sentence's chart in fractions, over `exactly.ChartItem`s: those in a parse, or every one."""
-        return exactly.chart_of(self._sentence(words), limits.EXACT_EDGES, every_item)
-
-    def exact_derivations(self, tree: Any) -> Hypergraph:
-        """A tree's derivations in fractions. Their `total` is its probability."""
-        return exactly.derivations_of(self._sentence((tree := as_tree(tree)).words), tree)
-
-    def _sentence(self, words: Sequence[str]) -> Task:
-        return self._input(words).task(summing=True)
-
     def _input(self, source: Source, tags: Tags | None = None) -> Input:
         return Input(self._parser, source, tags)
 
-    def _request(self, objective: str | None, time_limit: float | None, options: dict[str, Any]) -> Request:
-        default = self.default_objective(options.get("method", "exact"))
-        return Request(default if objective is None else objective, time_limit, **options)
+    def _request(
+        self, objective: str | None, time_limit: float | None, method: str = "exact", **options: Any
+    ) -> Request:
+        chosen = default_objective(self.is_learned, method) if objective is None else objective
+        return Request(chosen, time_limit, method, **options)
+
+    def _each(self, work: Callable[[Input], Result], sources: Any, tags: Any, strict: bool) -> list[Result]:
+        batch = as_sequence(sources, "sentences")
+        given = [None] * len(batch) if tags is None else as_sequence(tags, "tags")
+        if len(given) != len(batch):
+            raise InputError(f"there are {len(batch)} sentences but {len(given)} lists of tags")
+
+        def attempt(number: int) -> Any:
+            try:
+                return work(self._input(batch[number], given[number]))
+            except LikeliestError as error:
+                if strict:
+                    raise _numbered(error, number) from None
+                return error.with_traceback(None)  # Its frames hold a chart.
+
+        return list(parallel_map(attempt, list(range(len(batch))), ahead=16))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, storage.to_parts(self._content)
@@ -264,6 +287,16 @@ class Grammar:
         size = len(self._content.rules or ()) or int((automaton.rules.parent < len(automaton.labels)).sum())
         kind = "rules" if automaton.is_context_free else "elementary trees"
         return f"<Grammar of {size:,} {'learned ' * self.is_learned}{kind}>"
+
+
+def _first(count: int, results: Iterator[Result]) -> list[Result]:
+    return list(islice(results, checked_count(count, "count", most=limits.DERIVATIONS)))
+
+
+def _numbered(error: LikeliestError, number: int) -> LikeliestError:
+    if isinstance(error, InputError):
+        return InputError(f"sentence {number}: {error.cause}", error.cure)
+    return NoPathError(f"sentence {number}: {error}", getattr(error, "position", None))
 
 
 def _unpickled(settings: dict[str, Any], arrays: dict[str, Any]) -> Grammar:

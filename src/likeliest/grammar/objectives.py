@@ -5,20 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from numbers import Integral, Real
+from numbers import Real
 from random import Random
 from typing import Any
 
 from likeliest import limits
-from likeliest.errors import InputError, NoPathError, quoted
+from likeliest.errors import InputError, NoPathError, checked_count, quoted
 from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
 from likeliest.grammar.chart import Chart
-from likeliest.grammar.derivations import best_derivations, sampled_derivations
+from likeliest.grammar.derivations import best_derivations, sampled_derivations, seeded
 from likeliest.grammar.fallback import fallback
 from likeliest.grammar.graph import log_sum
 from likeliest.grammar.inside import BEST, TOTAL
 from likeliest.grammar.parser import Input, Task
-from likeliest.grammar.results import BRACKET_COST, COUNT, METHODS, OBJECTIVES, Derivation, Parse
+from likeliest.grammar.results import BRACKET_COST, COUNT, METHODS, OBJECTIVES, Derivation, Parse, Span
 from likeliest.grammar.search.race import Race
 from likeliest.grammar.search.solving import solve
 from likeliest.limits import TIME_LIMIT
@@ -52,16 +52,8 @@ class Request:
             )
         if not (isinstance(self.bracket_cost, Real) and 0 <= self.bracket_cost <= 1):
             raise InputError(f"a bracket's cost is {quoted(self.bracket_cost)}", "give a number from 0 to 1")
-        check_count(self.count, least=1)
+        checked_count(self.count, "count", 1, limits.DERIVATIONS)
         Budget(self.time_limit)
-
-
-def check_count(count: object, least: int = 0) -> int:
-    if not isinstance(count, Integral) or not least <= int(count) <= limits.DERIVATIONS:
-        raise InputError(
-            f"the count is {quoted(count)}", f"give a whole number from {least} to {limits.DERIVATIONS:,}"
-        )
-    return int(count)
 
 
 def answer(source: Input, request: Request) -> Parse:
@@ -117,6 +109,24 @@ def _best_brackets(source: Input, request: Request) -> Parse:
     return Parse(tree, list(words), source.tree_log_probability(tree, words), False, bound)
 
 
+def log_likelihood(source: Input, prune: bool) -> float:
+    try:
+        return charted(source, TOTAL, bool(prune))[1].score
+    except NoPathError:
+        return -math.inf
+
+
+def posteriors(source: Input, least: float, prune: bool | None) -> dict[Span, float]:
+    if not (isinstance(least, Real) and least >= 0):
+        raise InputError(f"the least posterior is {quoted(least)}", "give a number from 0 up")
+    task, chart, _ = charted(source, TOTAL, prune)
+    start, end, label, counts = source.parser.bracketer.posteriors(chart, math.inf)
+    names, nodes, shares = source.parser.bracketer.names, task.graph.nodes, counts.sum(axis=1)
+    kept = (label > 0) & (shares > 0) & (shares >= least)
+    rows = zip(*(column[kept].tolist() for column in (label, start, end, shares)), strict=True)
+    return {Span(names[i] or "", nodes[first], nodes[last]): share for i, first, last, share in rows}
+
+
 def derivations(
     source: Input, prune: bool | None, random: Random | None, budget: Budget = UNLIMITED
 ) -> Iterator[Derivation]:
@@ -132,7 +142,7 @@ def derivations(
 def _approximate(source: Input, request: Request, budget: Budget) -> Parse:
     """The answer that has the most weight among the best derivations, or the most votes among random ones."""
     race = Race(source, request.objective == "sentence", budget)
-    random = Random(request.seed) if request.method == "sampling" else None
+    random = seeded(request.seed) if request.method == "sampling" else None
     votes: dict[Any, float] = defaultdict(lambda: -math.inf)
     first: dict[Any, Derivation] = {}
     count = 1 if request.method == "derivation" else request.count

@@ -15,6 +15,10 @@ COUNT = 1000
 BRACKET_COST = 0.45
 
 
+def default_objective(is_learned: bool, method: str) -> str:
+    return "brackets" if is_learned and method == "exact" else "parse"
+
+
 @dataclass(frozen=True)
 class Parse:
     """An answer, and the natural log of its probability under the objective that was asked for.

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from likeliest.errors import InputError, quoted
 from likeliest.grammar.budget import Budget
 from likeliest.grammar.dimacs import Clause, Formula, as_formula, in_threes
+from likeliest.grammar.exactly import exact_chart, exact_derivations
 from likeliest.grammar.model import Grammar
 from likeliest.grammar.results import ROUTES, Parse
 from likeliest.grammar.rules import Rule
@@ -119,8 +120,8 @@ class Reduction:
 
     def _exactly(self, answer: Parse) -> Fraction:
         if self.objective == "parse":
-            return self.grammar.exact_derivations(answer.tree).total
-        return self.grammar.exact_chart(answer.words).total
+            return exact_derivations(self.grammar, answer.tree).total
+        return exact_chart(self.grammar, answer.words).total
 
     def _values(self, answer: Parse) -> str:
         if self.via != "mpp":

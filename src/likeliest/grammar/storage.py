@@ -25,7 +25,7 @@ from likeliest.grammar.training import smoothing_of
 from likeliest.grammar.words import Smoothing
 from likeliest.tagging import Lexicon
 from likeliest.tagging.tables import require, require_array, within
-from likeliest.trees import Tree, from_flat
+from likeliest.trees import Tree, flat, from_flat
 from likeliest.vocabulary import Vocabulary
 
 FORMAT = _store.Format("grammar", 1)
@@ -133,7 +133,7 @@ def as_text(content: Content, suffix: str) -> str:
 def to_parts(content: Content) -> tuple[dict[str, Any], dict[str, Array]]:
     automaton, smoothing, rules = content
     if smoothing is None:
-        rows = json.dumps([[rule.tree.flat(), str(rule.probability)] for rule in rules or ()])
+        rows = json.dumps([[flat(rule.tree), str(rule.probability)] for rule in rules or ()])
         return {"start": automaton.labels[automaton.start]}, {"rules": np.frombuffer(rows.encode(), np.uint8)}
     arrays = {
         "symbol": automaton.symbol,

@@ -12,6 +12,7 @@ from likeliest import limits
 from likeliest.errors import NoPathError
 from likeliest.exact.hypergraph import Edge, Hypergraph
 from likeliest.exact.numbers import ONE, ZERO, Number, as_record, from_log, log_of, product, rounded
+from likeliest.grammar.exactly import exact_chart, exact_derivations
 from likeliest.trees import Tree
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ class Parses:
         return max(self.parses, key=lambda parse: parse.top, default=None)
 
     def _analysis(self, tree: Tree) -> Analysis:
-        graph = self.grammar.exact_derivations(tree)
+        graph = exact_derivations(self.grammar, tree)
         counting = Hypergraph(
             (edge._replace(weight=ONE) for edges in graph.incoming.values() for edge in edges), graph.goal
         )
@@ -151,7 +152,7 @@ class Parses:
             if not rule.tree.is_tag
         )
         is_small = size * math.comb(len(self.words) + 1, 3) <= limits.CHART_WORK
-        return self.grammar.exact_chart(self.words, every_item=True) if is_small else None
+        return exact_chart(self.grammar, self.words, every_item=True) if is_small else None
 
     @cached_property
     def total(self) -> Number:

@@ -43,7 +43,7 @@ def explain(
         raise click.UsageError("give the words to parse")
     else:
         output, source = take(options, [grammar]), split_tokens(sentence_of(options["files"]))
-    output.write(Grammar.load(grammar, weights, options["encoding"]).explain(source, time_limit))
+    output.write(Grammar.load(grammar, weights, encoding=options["encoding"]).explain(source, time_limit))
 
 
 @click.command()

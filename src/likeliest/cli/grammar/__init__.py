@@ -2,11 +2,13 @@
 
 import click
 
-from likeliest.cli.grammar.parsing import decide, nbest, parse, posteriors, sample, score
-from likeliest.cli.grammar.training import convert, evaluate, generate, train
+from likeliest.cli.grammar.parsing import decide, nbest, parse, posteriors, sample_parses, score
+from likeliest.cli.grammar.training import convert, evaluate, sample, train
 
 
-@click.group(commands=[train, parse, nbest, sample, posteriors, score, decide, generate, convert, evaluate])
+@click.group(
+    commands=[train, parse, nbest, sample_parses, posteriors, score, decide, sample, convert, evaluate]
+)
 def grammar() -> None:
     """Learn probabilistic grammars, and parse sentences and lattices with them.
 

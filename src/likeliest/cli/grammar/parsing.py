@@ -7,18 +7,24 @@ import click
 from likeliest.cli.grammar.source import Record, input_options, print_each, prune_option
 from likeliest.cli.options import seed_option
 from likeliest.cli.output import print_json
-from likeliest.grammar.results import BRACKET_COST, COUNT, METHODS, OBJECTIVES, Derivation, Parse
+from likeliest.grammar.results import (
+    BRACKET_COST,
+    COUNT,
+    METHODS,
+    OBJECTIVES,
+    Derivation,
+    Parse,
+    default_objective,
+)
 from likeliest.grammar.rules import as_fraction, ratio
 from likeliest.limits import TIME_LIMIT
 
 if TYPE_CHECKING:
     from likeliest.grammar import Grammar
 
+_SCORED_TREE = "{log_probability:.4f}\t{tree}"
 _time_limit_option = click.option(
     "--time-limit", type=click.FloatRange(0), default=TIME_LIMIT, help="Seconds for each search."
-)
-_count_option = click.option(
-    "-n", "--count", type=click.IntRange(1), default=10, help="How many for each input."
 )
 
 
@@ -35,7 +41,9 @@ def _record(found: Parse) -> Record:
 )
 @_time_limit_option
 @click.option("--method", type=click.Choice(METHODS), default="exact", help="Search, or else approximate.")
-@click.option("--count", type=click.IntRange(1), default=COUNT, help="Derivations for kbest and sampling.")
+@click.option(
+    "-n", "--count", type=click.IntRange(1), default=COUNT, help="Derivations for kbest and sampling."
+)
 @seed_option
 @click.option(
     "--bracket-cost", type=click.FloatRange(0, 1), default=BRACKET_COST, help="Higher gives fewer brackets."
@@ -55,7 +63,7 @@ def parse(objective: str | None, time_limit: float, **options: Any) -> None:
         raise click.UsageError("--method approximates --objective parse or sentence")
 
     def work(grammar: "Grammar", source: Any) -> Record:
-        chosen = objective or grammar.default_objective(request["method"])
+        chosen = objective or default_objective(grammar.is_learned, request["method"])
         return _record(grammar.parse(source, chosen, time_limit, **request)) | {
             "objective": chosen,
             "method": request["method"],
@@ -64,16 +72,12 @@ def parse(objective: str | None, time_limit: float, **options: Any) -> None:
     print_each(work, lambda record: record["tree"], options)
 
 
-def _listed(derivations: list[Derivation]) -> Record:
-    return {"derivations": [found._asdict() | {"tree": str(found.tree)} for found in derivations]}
-
-
-def _list_as_text(record: Record) -> str:
-    return "".join(f"{found['log_probability']:.4f}\t{found['tree']}\n" for found in record["derivations"])
+def _as_record(found: Derivation) -> Record:
+    return found._asdict() | {"tree": str(found.tree)}
 
 
 @click.command()
-@_count_option
+@click.option("-n", "--count", type=click.IntRange(1), default=10, help="How many for each input.")
 @prune_option
 @input_options
 def nbest(count: int, prune: bool | None, **options: Any) -> None:
@@ -83,45 +87,50 @@ def nbest(count: int, prune: bool | None, **options: Any) -> None:
     Example:
       likeliest grammar nbest english.pcfg sentences.txt -n 50
     """
-    print_each(
-        lambda grammar, source: _listed(grammar.nbest(source, count, prune=prune)), _list_as_text, options
-    )
+
+    def work(grammar: "Grammar", source: Any) -> list[Record]:
+        found = grammar.nbest(source, count, prune=prune)
+        return [{"rank": rank} | _as_record(one) for rank, one in enumerate(found, 1)]
+
+    print_each(work, _SCORED_TREE.format_map, options)
 
 
-@click.command()
-@_count_option
+@click.command("sample-parses")
+@click.option("-n", "--count", type=click.IntRange(1), default=1, help="How many for each input.")
 @seed_option
 @prune_option
 @input_options
-def sample(count: int, seed: int | None, prune: bool | None, **options: Any) -> None:
+def sample_parses(count: int, seed: int | None, prune: bool | None, **options: Any) -> None:
     """Draw derivations of each input, in proportion to their probabilities.
 
     \b
     Example:
-      likeliest grammar sample english.pcfg sentences.txt -n 100 --seed 1
+      likeliest grammar sample-parses english.pcfg sentences.txt -n 100 --seed 1
     """
-    print_each(
-        lambda grammar, source: _listed(grammar.sample(source, count, seed, prune=prune)),
-        _list_as_text,
-        options,
-    )
+
+    def work(grammar: "Grammar", source: Any) -> list[Record]:
+        return list(map(_as_record, grammar.sample_parses(source, count, seed=seed, prune=prune)))
+
+    print_each(work, _SCORED_TREE.format_map, options)
 
 
 @click.command()
-@click.option("--least", type=click.FloatRange(0), default=0.01, help="Leave out the spans below this.")
+@click.option(
+    "--min-posterior", type=click.FloatRange(0), default=0.01, help="Leave out the spans below this."
+)
 @prune_option
 @input_options
-def posteriors(least: float, prune: bool | None, **options: Any) -> None:
+def posteriors(min_posterior: float, prune: bool | None, **options: Any) -> None:
     """List labelled spans: label, start, end and posterior.
 
     \b
     Example:
-      likeliest grammar posteriors english.grammar sentences.txt --least 0.1
+      likeliest grammar posteriors english.grammar sentences.txt --min-posterior 0.1
     """
 
     def work(grammar: "Grammar", source: Any) -> Record:
-        spans = grammar.posteriors(source, prune=prune).items()
-        return {"spans": [span._asdict() | {"posterior": share} for span, share in spans if share >= least]}
+        spans = grammar.posteriors(source, min_posterior, prune=prune).items()
+        return {"spans": [span._asdict() | {"posterior": share} for span, share in spans]}
 
     def as_text(record: Record) -> str:
         return "".join("{label} {start} {end} {posterior:.6g}\n".format(**span) for span in record["spans"])
@@ -153,7 +162,7 @@ def score(trees: bool, prune: bool, **options: Any) -> None:
     from likeliest.corpus.brackets import as_trees
     from likeliest.grammar import Grammar
 
-    grammar = Grammar.load(options["grammar"], options["weights"], options["encoding"])
+    grammar = Grammar.load(options["grammar"], options["weights"], encoding=options["encoding"])
     for found in map(grammar.log_probability, as_trees(options["files"], options["encoding"])):
         if options["as_json"]:
             print_json({"log_probability": found})
@@ -162,9 +171,7 @@ def score(trees: bool, prune: bool, **options: Any) -> None:
 
 
 @click.command()
-@click.option(
-    "--at-least", "threshold", required=True, metavar="Q", help="A probability, such as 0.01 or 17/576."
-)
+@click.option("--threshold", required=True, metavar="Q", help="A probability, such as 0.01 or 17/576.")
 @click.option(
     "--objective", type=click.Choice(["parse", "sentence"]), default="parse", help="What an answer is."
 )
@@ -175,7 +182,7 @@ def decide(threshold: str, objective: str, time_limit: float, **options: Any) ->
 
     \b
     Example:
-      likeliest grammar decide formula.stsg formula.slf --lattice --objective sentence --at-least 17/576
+      likeliest grammar decide formula.stsg formula.slf --lattice --objective sentence --threshold 17/576
     """
     least = as_fraction(threshold)
 

@@ -9,7 +9,7 @@ import click
 
 from likeliest.cli.lattice.source import Source, source_options
 from likeliest.cli.options import FILE, json_option, together
-from likeliest.cli.output import Failures, print_json
+from likeliest.cli.output import Failures, print_json, to_json
 from likeliest.errors import InputError, LikeliestError
 from likeliest.grammar.results import WEIGHTS
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from likeliest.grammar import Grammar
 
 Record = dict[str, Any]
-Work = Callable[["Grammar", Any], Record]
+Work = Callable[["Grammar", Any], Record | list[Record]]
 
 _FOR_LATTICES = ("format", "symbols", "lm", "acoustic_scale", "lm_scale", "word_penalty", "beam")
 _SLF = re.compile(r"^(N|NODES)=\d+\s+(L|LINKS)=\d+", re.MULTILINE)
@@ -52,20 +52,25 @@ class Outcome(NamedTuple):
     path: str
     line: int | None
     keys: Record
-    result: Record | LikeliestError
+    result: Record | list[Record] | LikeliestError
 
 
 def print_each(work: Work, as_text: Callable[[Record], str], options: dict[str, Any]) -> None:
-    """Print a record for each input, keeping the place of one that has none."""
+    """Print each input's record or list of records, keeping the place of one that has none."""
     _check(options)
     from likeliest.grammar import Grammar
 
-    grammar = Grammar.load(options.pop("grammar"), options.pop("weights"), options["encoding"])
+    grammar = Grammar.load(options.pop("grammar"), options.pop("weights"), encoding=options["encoding"])
     as_json, outcomes = options.pop("as_json"), _lattices if options.pop("lattice") else _sentences
     with Failures(as_json) as failures:
         for path, line, keys, result in outcomes(lambda source: work(grammar, source), **options):
             if isinstance(result, LikeliestError):
                 failures.add(result, path, line, **keys)
+            elif isinstance(result, list):
+                lines = (
+                    to_json((keys or {"line": line}) | one) if as_json else as_text(one) for one in result
+                )
+                sys.stdout.write("\n".join(lines) + ("\n" if as_json else "\n\n"))
             elif as_json:
                 print_json(keys | result)
             else:
@@ -96,7 +101,11 @@ def _doubt(record: Record) -> str | None:
 
 
 def _lattices(
-    work: Callable[[Any], Record], tagged: bool, tagger: None, beam: float | None, **options: Any
+    work: Callable[[Any], Record | list[Record]],
+    tagged: bool,
+    tagger: None,
+    beam: float | None,
+    **options: Any,
 ) -> Iterator[Outcome]:
     attempts = Source(**options).attempts(
         lambda lattice: work(lattice if beam is None else lattice.prune(beam))
@@ -105,7 +114,7 @@ def _lattices(
 
 
 def _sentences(
-    work: Callable[[Any], Record],
+    work: Callable[[Any], Record | list[Record]],
     files: tuple[str, ...],
     tagged: bool,
     tagger: str | None,

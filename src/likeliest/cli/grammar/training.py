@@ -59,28 +59,28 @@ def convert(grammar: str, weights: str, output: str, encoding: str) -> None:
     check_output(output, [grammar])
     from likeliest.grammar import Grammar
 
-    Grammar.load(grammar, weights, encoding).save(output)
+    Grammar.load(grammar, weights, encoding=encoding).save(output)
 
 
 @click.command()
 @grammar_options
-@click.option("-n", "--count", type=click.IntRange(1), default=10, help="How many to draw.")
+@click.option("-n", "--count", type=click.IntRange(1), default=1, help="How many to draw.")
 @click.option("--trees", is_flag=True, help="Print the trees, not only their words.")
 @seed_option
 @encoding_option
 @json_option
-def generate(
+def sample(
     grammar: str, weights: str, count: int, trees: bool, seed: int | None, encoding: str, as_json: bool
 ) -> None:
     """Draw new sentences from a grammar.
 
     \b
     Example:
-      likeliest grammar generate english.pcfg -n 5 --seed 1
+      likeliest grammar sample english.pcfg -n 5 --seed 1
     """
     from likeliest.grammar import Grammar
 
-    for tree in Grammar.load(grammar, weights, encoding).generate(count, seed):
+    for tree in Grammar.load(grammar, weights, encoding=encoding).sample_many(count, seed=seed):
         if as_json:
             print_json({"tree": str(tree), "words": tree.words})
         else:
@@ -109,11 +109,7 @@ def evaluate(
     """
     from likeliest.evaluate.brackets import compare_files, evalb_report, summarise
 
-    rows = [
-        row
-        for row in compare_files(gold, parsed, evalb, encoding)
-        if row.length <= (max_length or row.length)
-    ]
+    rows = compare_files(gold, parsed, evalb, max_length, encoding)
     scores = summarise(rows)
     if as_json:
         print_json(scores._asdict())

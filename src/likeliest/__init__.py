@@ -13,19 +13,22 @@ __all__ = [
     "Lattice",
     "LikeliestError",
     "LikeliestWarning",
+    "Mixture",
     "NgramCounts",
     "NgramModel",
     "NoPathError",
     "OutputError",
     "Tagger",
+    "Tree",
 ]
 
 if TYPE_CHECKING:
     from likeliest.grammar import Grammar
     from likeliest.hmm import HMM, HMMClassifier
     from likeliest.lattice import Lattice
-    from likeliest.ngram import NgramCounts, NgramModel
+    from likeliest.ngram import Mixture, NgramCounts, NgramModel
     from likeliest.tagging import Tagger
+    from likeliest.trees import Tree
 
     __version__: str
 else:
@@ -35,9 +38,11 @@ else:
         "HMM": "hmm",
         "HMMClassifier": "hmm",
         "Lattice": "lattice",
+        "Mixture": "ngram",
         "NgramCounts": "ngram",
         "NgramModel": "ngram",
         "Tagger": "tagging",
+        "Tree": "trees",
     }
 
     def __getattr__(name):

@@ -1,11 +1,9 @@
 """Opens files for every reader and writer: compression, standard streams, and writes that are atomic."""
 
-import lzma
 import os
 import re
 import shutil
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -17,8 +15,9 @@ from likeliest.errors import InputError, LikeliestError, OutputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_COMPRESSED = (".gz", ".bz2", ".xz")
-_READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error)
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+# xopen picks among several libraries for each format, and each has an error class of its own.
+_DAMAGE = ("error", "IsalError", "LZMAError", "ZstdError")
 
 
 def plain_suffix(path: PathLike) -> str:
@@ -43,7 +42,7 @@ def files_in(paths: PathLike | Iterable[PathLike]) -> list[str]:
 
 
 def _is_data(file: Path, folder: Path) -> bool:
-    hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+    hidden = any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
     return not hidden and file.name not in ("Thumbs.db", "desktop.ini") and not file.is_dir()
 
 
@@ -59,8 +58,7 @@ def reading(path: PathLike) -> Iterator[IO[bytes]]:
     except LikeliestError:
         raise
     except Exception as error:
-        # xopen picks among several gzip libraries, each with an error class of its own called `error`.
-        if not isinstance(error, _READ_ERRORS) and type(error).__name__ not in ("error", "IsalError"):
+        if not isinstance(error, OSError | EOFError) and type(error).__name__ not in _DAMAGE:
             raise
         if reason := getattr(error, "strerror", None):
             raise InputError(f"cannot be read: {reason}", "check its name and permissions", path) from error

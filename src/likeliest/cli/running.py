@@ -22,16 +22,16 @@ from likeliest.errors import LikeliestError, LikeliestWarning
 def running() -> Iterator[None]:
     """Turn our errors into a line on standard error and exit code 1."""
     gc.set_threshold(200_000)  # Batches make many short-lived lists, and a collection scans all Numba's heap.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # We have threads of our own, and its idle ones spin.
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     if threading.current_thread() is threading.main_thread():
         # Unwinding, where the default is to die, lets a half-written file be removed.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        if (
-            hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL
-        ):  # Not under nohup.
+        # Windows has no hang-up, and under nohup it is ignored.
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
             signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
     _progress.show(sys.stderr.isatty())
     with warnings.catch_warnings():

@@ -60,7 +60,7 @@ def lattices(data, kind, beam):
     pruned = [lattice.prune(beam) for lattice in Lattice.read(folder, acoustic_scale=ACOUSTIC_SCALE)]
     sizes = [
         f"{median(sizes):.0f} / {max(sizes)}"
-        for sizes in zip(*[(one.graph.node_count, len(one.graph.label)) for one in pruned], strict=True)
+        for sizes in zip(*[(one.node_count, one.arc_count) for one in pruned], strict=True)
     ]
     rows = []
     for objective in ("parse", "sentence"):

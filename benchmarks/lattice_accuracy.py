@@ -22,7 +22,11 @@ def main(folder: Path) -> None:
 
     def row(name: str, scales: object, transcripts: dict) -> list[object]:
         errors = [word_errors(references[split], transcripts[split]) for split in SPLITS]
-        return [name, scales, *(f"{100 * part.rate:.2f}" for part in [*errors, sum(errors, WordErrors())])]
+        return [
+            name,
+            scales,
+            *(f"{100 * part.word_error_rate:.2f}" for part in [*errors, sum(errors, WordErrors())]),
+        ]
 
     first_pass = {
         split: read_transcripts(reference_file(split).with_name(f"{split}.hyp.txt")) for split in SPLITS
@@ -31,7 +35,7 @@ def main(folder: Path) -> None:
     for objective in ("path", "sentence", "mbr"):
         scales, transcripts = tune(lattices["dev"], references["dev"], model, objective).scales, {}
         for split, group in lattices.items():
-            found = Lattice.decode_many([lattice.scaled(*scales) for lattice in group], objective, lm=model)
+            found = Lattice.decode_many([lattice.scale(*scales) for lattice in group], objective, lm=model)
             transcripts[split] = {lattice.id: best.words for lattice, best in zip(group, found, strict=True)}
         rows.append(row(objective, ", ".join(f"{value:g}" for value in scales), transcripts))
     nearest = {

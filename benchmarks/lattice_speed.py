@@ -116,7 +116,7 @@ def stages(files: list[Path]) -> tuple[dict[str, float], list[float], int]:
         rescored = Lattice.load(file).rescore(model)
         for name, function in work.items():
             start = time.perf_counter()
-            found = function(rescored.scaled(ACOUSTIC_SCALE, 1, WORD_PENALTY))
+            found = function(rescored.scale(ACOUSTIC_SCALE, 1, WORD_PENALTY))
             seconds[name].append(time.perf_counter() - start)
         proved += found.proved and seconds[name][-1] <= 1 and len(seconds[name]) > 1
     return {name: sum(times[1:]) for name, times in seconds.items()}, sorted(seconds["sentence"][1:]), proved

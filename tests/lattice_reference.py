@@ -7,6 +7,7 @@ from fractions import Fraction
 from hypothesis import strategies as st
 
 from likeliest import Lattice
+from likeliest.lattice.results import content_of
 
 # Few weights and words, so that ties and several paths for one sentence are common.
 WEIGHTS = st.sampled_from([Fraction(n, 10) for n in (1, 2, 3, 5, 5, 7, 10, 30)])
@@ -46,9 +47,9 @@ def sentences(arcs, final, combine=sum):
 
 def arcs_of(lattice: Lattice):
     """A lattice's own arcs with their scaled weights, and its final node."""
-    weights = map(math.exp, lattice.log_weights)
+    weights = map(math.exp, content_of(lattice).log_weights)
     arcs = [(*arc[:3], weight) for arc, weight in zip(lattice.arcs(), weights, strict=True)]
-    return arcs, lattice.graph.node_count - 1
+    return arcs, lattice.node_count - 1
 
 
 def edit_distance(first, second):

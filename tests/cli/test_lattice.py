@@ -82,10 +82,10 @@ def test_listings(run):
     share = 2 / (2 + math.exp(0.3))
     assert run("lattice", "nbest", input=TWO_PATHS).stdout == "stdin:1 1 -0.9000 b\nstdin:1 2 -1.2000 a\n"
     assert run("lattice", "network", input=TWO_PATHS).stdout == f"stdin:1 0 a {share:.3f} b {1 - share:.3f}\n"
-    assert run("lattice", "decode", "--confidences", input=TWO_PATHS).stdout == f"stdin:1 b {1 - share:.3f}\n"
+    assert run("lattice", "decode", "--confidence", input=TWO_PATHS).stdout == f"stdin:1 b {1 - share:.3f}\n"
     arcs = run("lattice", "posteriors", "--json", input=TWO_PATHS).records
     assert [arc["posterior"] for arc in arcs] == pytest.approx([share / 2, share / 2, 1 - share])
-    assert run("lattice", "info", "--json", input=TWO_PATHS).records[0]["arcs"] == 3
+    assert run("lattice", "info", "--json", input=TWO_PATHS).records[0]["arc_count"] == 3
 
 
 @pytest.mark.parametrize("format", ["slf", "kaldi", "openfst", "mesh"])

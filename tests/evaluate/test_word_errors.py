@@ -44,7 +44,7 @@ def test_nothing_is_left_out_silently():
         word_errors(references, {"one": ["a"]})
     with pytest.raises(InputError, match="no reference for 'three'"):
         word_errors(references, {"three": []}, subset=True)
-    assert word_errors(references, {"one": ["x"]}, subset=True).rate == 1
+    assert word_errors(references, {"one": ["x"]}, subset=True).word_error_rate == 1
 
 
 def test_a_difference_of_case_is_pointed_out():

@@ -32,7 +32,7 @@ def test_the_kernels_agree_with_the_exact_engine(extra):
         Edge(arc.target, (arc.source,), Fraction(round(math.exp(arc.acoustic))), arc.word)
         for arc in lattice.arcs()
     ]
-    graph = Hypergraph([Edge(0, (), Fraction(1)), *edges], lattice.graph.node_count - 1)
+    graph = Hypergraph([Edge(0, (), Fraction(1)), *edges], lattice.node_count - 1)
     sentences = {}
     for weight, path in graph.derivations():
         sentences.setdefault(tuple(edge.label for edge in path[::-1] if edge.label), []).append(weight)
@@ -64,7 +64,7 @@ def test_a_long_lattice_is_drawn_in_part():
 
 
 def test_scores_beyond_the_range_of_floats():
-    lattice = Lattice.from_choices([{"a": 1e-200, "b": 1e-201}] * 3).scaled(acoustic_scale=1e6)
+    lattice = Lattice.from_choices([{"a": 1e-200, "b": 1e-201}] * 3).scale(acoustic_scale=1e6)
     assert np.isfinite(lattice.explain().best_sentence.paths[0].log_probability)
 
 

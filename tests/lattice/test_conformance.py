@@ -20,7 +20,7 @@ def cases(folder):
     for case in json.loads((folder / "cases.json").read_text("utf-8"))["cases"]:
         symbols = folder / case["symbols"] if "symbols" in case else None
         lattice = list(Lattice.read(folder / case["file"], symbols=symbols))[case.get("line", 1) - 1]
-        found.append((case, lattice.scaled(case.get("acoustic_scale", 1), case.get("lm_scale", 1), 0)))
+        found.append((case, lattice.scale(case.get("acoustic_scale", 1), case.get("lm_scale", 1), 0)))
     assert len(found) >= 37
     return found
 
@@ -79,5 +79,5 @@ def test_rescored_cases(cases, folder):
 @pytest.mark.parametrize("format", ["slf", "kaldi", "openfst"])
 def test_every_case_survives_writing(cases, format, tmp_path):
     for case, lattice in cases:
-        lattice.save(tmp_path / "written", format)
+        lattice.save(tmp_path / "written", format=format)
         check(Lattice.load(tmp_path / "written"), case)

@@ -9,6 +9,7 @@ from lattice_reference import arc_lists, edit_distance, sentences
 
 from likeliest import InputError, Lattice, limits
 from likeliest.lattice import confusion
+from likeliest.lattice.results import content_of
 
 
 def of_sentences(weights):
@@ -70,7 +71,7 @@ def test_a_long_row_of_choices_is_its_own_network():
     draw = random.Random(0)
     rows = [{f"a{n}": (p := round(draw.uniform(0.51, 0.9), 3)), f"b{n}": round(1 - p, 3)} for n in range(700)]
     lattice = Lattice.from_choices(rows)
-    assert len(list(lattice._aligned.pieces())) == 10
+    assert len(list(content_of(lattice).aligned.pieces())) == 10
     assert posteriors(lattice.confusion_network()) == rows
     words = [f"b{n}" for n in range(700)]
     assert [word.posterior for word in lattice.confidences(words)] == pytest.approx(
@@ -82,9 +83,9 @@ def test_thinning_hardly_changes_a_real_lattice(shared, monkeypatch):
     path = shared / "conformance" / "lattice" / "real" / "LJ001-0028.slf.gz"
     thinned = Lattice.load(path, acoustic_scale=0.1)
     found = [word.posterior for word in thinned.confidences()]
-    assert len(thinned._aligned.graph.label) < len(thinned.graph.label)
+    assert len(content_of(thinned).aligned.graph.label) < thinned.arc_count
     monkeypatch.setattr(confusion, "_ALIGNED_WHOLE", 10**9)
-    assert found == pytest.approx([word.posterior for word in thinned.scaled().confidences()], abs=0.02)
+    assert found == pytest.approx([word.posterior for word in thinned.scale().confidences()], abs=0.02)
 
 
 def test_too_large_an_alignment_is_refused(monkeypatch):

@@ -12,6 +12,7 @@ from likeliest import InputError, Lattice, LikeliestError, NoPathError
 from likeliest.corpus.text import Block
 from likeliest.lattice import Symbols, write_lattices
 from likeliest.lattice.formats.fields import split_lines
+from likeliest.lattice.results import content_of
 
 # In each, "a b" has the log weight -1.5 and "a c" has -3.
 TEXTS = {
@@ -82,7 +83,7 @@ def test_a_kaldi_word_may_start_with_a_space_that_is_not_ascii(write):
 
 def test_a_first_arc_is_not_taken_for_a_kaldi_key(write):
     with pytest.raises(InputError, match="line 1: this is an arc"):
-        Lattice.load(write("0 1 a\n1 2 b\n2\n"), "kaldi")
+        Lattice.load(write("0 1 a\n1 2 b\n2\n"), format="kaldi")
 
 
 def test_an_infinite_cost_does_not_make_an_acceptor_a_transducer(write):
@@ -119,13 +120,13 @@ def test_times_are_kept(format, written, write, tmp_path):
     lattice = Lattice.load(write(TEXTS[format]))
     if written:
         lattice.save(tmp_path / f"again.{written}.gz")
-        lattice = Lattice.load(tmp_path / f"again.{written}.gz", written)
+        lattice = Lattice.load(tmp_path / f"again.{written}.gz", format=written)
     assert lattice.best_path().times == [pytest.approx((0, 0.02)), pytest.approx((0.02, 0.05))]
 
 
 @pytest.mark.parametrize("format", ["slf", "kaldi"])
 def test_the_two_scores_stay_apart(format, write, tmp_path):
-    Lattice.load(write(TEXTS[format])).save(tmp_path / "again", format)
+    Lattice.load(write(TEXTS[format])).save(tmp_path / "again", format=format)
     assert Lattice.load(tmp_path / "again").arcs()[0][2:5] == ("a", -0.75, -0.25)
 
 
@@ -217,16 +218,18 @@ def test_further_non_words(write):
 )
 def test_writers_round_trip(format, words, tmp_path):
     lattice = Lattice.from_choices([{word: 1 - 1e-05, "7": 1e-05} for word in words])
-    lattice.save(tmp_path / "file", format)
+    lattice.save(tmp_path / "file", format=format)
     again = Lattice.load(tmp_path / "file")
     assert again.best_path().words == words
-    assert sorted(again.log_weights[again.graph.label >= 0]) == pytest.approx(sorted(lattice.log_weights))
+    assert sorted(content_of(again).log_weights[content_of(again).graph.label >= 0]) == pytest.approx(
+        sorted(content_of(lattice).log_weights)
+    )
 
 
 @pytest.mark.parametrize("format", ["kaldi", "openfst"])
 def test_labels_are_written_as_the_numbers_of_a_table(format, tmp_path):
     symbols, lattice = Symbols(grows=True), Lattice.from_choices([["2"], ["1"], [None], ["0"]])
-    write_lattices([lattice], tmp_path / "file", format, symbols)
+    write_lattices([lattice], tmp_path / "file", format=format, symbols=symbols)
     symbols.save(tmp_path / "words.txt")
     assert (tmp_path / "words.txt").read_text() == "<eps> 0\n2 1\n1 2\n0 3\n"
     assert Lattice.load(tmp_path / "file", symbols=tmp_path / "words.txt").best_path().words == [
@@ -241,7 +244,7 @@ def test_a_word_that_a_format_cannot_hold_leaves_the_old_file(write):
     with pytest.raises(InputError, match="white space"):
         lattice.save(path)
     assert path.read_text() == "old"
-    lattice.save(path, "slf")
+    lattice.save(path, format="slf")
     assert Lattice.load(path).best_path().words == ["New York"]
 
 
@@ -323,7 +326,7 @@ def test_random_damage_gives_an_answer_or_our_error(format, write):
                 + text[at + draw.choice([0, 1, 1, 3, 40]) :]
             )
         try:
-            for lattice in Lattice.read(write(text), draw.choice([format, None])):
+            for lattice in Lattice.read(write(text), format=draw.choice([format, None])):
                 outcomes.add(
                     math.isfinite(lattice.best_path().log_probability + lattice.mbr().expected_errors)
                 )

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from likeliest import InputError, Lattice, NoPathError, Tagger
+from likeliest.lattice.results import content_of
 
 
 def test_choices_without_weights_weigh_one():
@@ -63,8 +64,8 @@ ONE = Lattice.from_choices([["a"]])
         (lambda: Lattice.from_arcs([(0, -1, "a", 1)]), "-1 is not a node"),
         (lambda: Lattice.from_arcs([(0, 1.5, "a", 1)]), "1.5 is not a node"),
         (lambda: Lattice([["a"]]), "from_choices"),
-        (lambda: ONE.scaled(acoustic_scale=-1), "worst paths"),
-        (lambda: ONE.scaled(word_penalty=math.nan), "finite"),
+        (lambda: ONE.scale(acoustic_scale=-1), "worst paths"),
+        (lambda: ONE.scale(word_penalty=math.nan), "finite"),
         (lambda: ONE.best_sentence(time_limit=math.nan), "time limit"),
         (lambda: ONE.prune(beam=-1), "beam"),
         (lambda: ONE.nbest(1.5), "whole number"),
@@ -79,10 +80,10 @@ def test_bad_input_is_named(call, message):
 
 
 def test_lattices_are_immutable_and_pickle_by_value():
-    lattice = Lattice.from_choices([{"a": 0.6, "b": 0.4}]).scaled(2, word_penalty=1)
+    lattice = Lattice.from_choices([{"a": 0.6, "b": 0.4}]).scale(2, word_penalty=1)
     copy = pickle.loads(pickle.dumps(lattice))
     assert copy.best_path() == lattice.best_path()
-    assert not any(array.flags.writeable for array in (*copy.graph, copy.log_weights))
+    assert not any(array.flags.writeable for array in (*content_of(copy).graph, content_of(copy).log_weights))
     with pytest.raises(AttributeError):
         lattice.id = "other"
 
@@ -93,6 +94,14 @@ def test_a_batch_gives_the_results_of_single_calls(objective):
     assert Lattice.decode_many(iter(lattices), objective) == [
         lattice.decode(objective) for lattice in lattices
     ]
+
+
+def test_a_batch_names_a_failure_or_keeps_its_place():
+    lattices = [ONE, Lattice.from_choices([["a"], []]), ONE]
+    with pytest.raises(NoPathError, match="lattice 1: position 1"):
+        Lattice.decode_many(lattices)
+    first, failed, last = Lattice.decode_many(lattices, strict=False)
+    assert (first.words, failed.position, last.words) == (["a"], 1, ["a"])
 
 
 def test_a_taggers_alternatives_are_a_lattice():

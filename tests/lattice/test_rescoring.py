@@ -10,6 +10,7 @@ from lattice_reference import arc_lists, arcs_of, paths, sentences, tangle
 
 from likeliest import InputError, Lattice, LikeliestWarning, NgramModel, NoPathError, limits
 from likeliest.lattice import rescoring
+from likeliest.lattice.results import content_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::likeliest.LikeliestWarning")
 
@@ -71,8 +72,8 @@ def test_back_off_is_taken_only_where_the_ngram_is_absent(bigrams):
 
 def test_histories_merge_where_the_model_allows(models, bigrams):
     lattice = Lattice.from_choices([["a", "b", "x", "y"]] * 10)
-    assert lattice.rescore(models[0]).graph.node_count == 11
-    assert lattice.rescore(bigrams).graph.node_count == 2 + 9 * 2
+    assert lattice.rescore(models[0]).node_count == 11
+    assert lattice.rescore(bigrams).node_count == 2 + 9 * 2
 
 
 def test_impossible_words_leave_the_lattice(bigrams):
@@ -98,11 +99,13 @@ def test_growing_the_arrays_changes_nothing(models, monkeypatch):
     words = ["a", "b", "c", None]
     lattice = Lattice.from_arcs(*tangle(random.Random(1), 12, width=9, words=words))
     whole = lattice.rescore(models[3])
-    assert len(whole.graph.label) > 4 * len(lattice.graph.label)
+    assert whole.arc_count > 4 * lattice.arc_count
     monkeypatch.setattr(rescoring, "_FIRST_ROOM", 1)
     assert lattice.rescore(models[3]).arcs() == whole.arcs()
     found = whole.best_path()
-    assert sum(whole.graph.language[found.arcs]) == pytest.approx(models[3].score(found.words) * math.log(10))
+    assert sum(content_of(whole).graph.language[found.arcs]) == pytest.approx(
+        models[3].score(found.words) * math.log(10)
+    )
     monkeypatch.setattr(limits, "LATTICE_ARCS", 2000)
     with pytest.raises(InputError, match="limit of 2,000; prune"):
         lattice.rescore(models[3])

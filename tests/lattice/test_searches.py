@@ -14,6 +14,7 @@ from lattice_reference import arc_lists, arcs_of, edit_distance, paths, sentence
 
 from likeliest import InputError, Lattice, limits
 from likeliest.lattice import bounds, sentence
+from likeliest.lattice.results import content_of
 
 
 def log(weight):
@@ -22,7 +23,7 @@ def log(weight):
 
 @given(arc_lists())
 def test_graph_is_trimmed_and_in_topological_order(case):
-    graph = Lattice.from_arcs(*case).graph
+    graph = content_of(Lattice.from_arcs(*case)).graph
     assert len(graph.label) == len({index for *_, indices in paths(*case) for index in indices})
     assert (graph.source < graph.target).all()
     assert graph.target.tolist() == np.repeat(range(graph.node_count), np.diff(graph.first)).tolist()
@@ -161,7 +162,7 @@ def test_long_lattices_do_not_underflow():
 
 def test_too_many_sentences_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "NBEST_WORDS", 1000)
-    assert len(Lattice.from_choices([["a", "b"]] * 3).nbest(10**30)) == 8
+    assert len(Lattice.from_choices([["a", "b"]] * 3).nbest(10**18)) == 8
     with pytest.raises(InputError, match="limit of 1,000 words"):
         Lattice.from_choices([["a", "b"]] * 50).nbest(10**9)
 

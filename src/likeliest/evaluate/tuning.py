@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Tuned(NamedTuple):
+    """The best scales that were found, and the errors that they give."""
+
     scales: Scales
     errors: WordErrors
 
@@ -56,7 +58,10 @@ def tune(
     objective: str = "path",
     time_limit: float | None = TIME_LIMIT,
 ) -> Tuned:
-    """Lattices find their references by id. With a model, they are rescored first."""
+    """Find the scales and word penalty that give the fewest word errors.
+
+    Lattices find their references by id. With a model, they are rescored first.
+    """
     check_objective(objective)
     pairs = [(lattice, reference_of(lattice.id, references)) for lattice in lattices]
     if not pairs:
@@ -85,7 +90,7 @@ def _errors(
 
     def decode(lattice: Lattice) -> list[list[str]]:
         try:
-            return [lattice.scaled(*scales).decode(objective, time_limit).words for scales in candidates]
+            return [lattice.scale(*scales).decode(objective, time_limit).words for scales in candidates]
         except NoPathError:
             return [[] for _ in candidates]
 

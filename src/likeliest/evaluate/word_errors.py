@@ -22,10 +22,12 @@ _BRACKETED = re.compile(r"\((.+)\)")
 
 @dataclass(frozen=True)
 class WordErrors:
-    """Counts from an alignment with the fewest errors. `words` are those of the references.
+    """The counts of an alignment with the fewest errors.
+
+    `words` are those of the references.
 
     >>> errors = WordErrors.of("the cat sat down".split(), "a cat sat".split())
-    >>> errors.substitutions, errors.deletions, errors.rate
+    >>> errors.substitutions, errors.deletions, errors.word_error_rate
     (1, 1, 0.5)
     """
 
@@ -38,6 +40,7 @@ class WordErrors:
 
     @classmethod
     def of(cls, reference: Iterable[str], hypothesis: Iterable[str]) -> "WordErrors":
+        """Align one sentence with its reference."""
         true = as_sequence(reference, "words")
         edits = Counter(
             edit[0] for edit in Levenshtein.editops(true, as_sequence(hypothesis, "words")).as_list()
@@ -49,19 +52,24 @@ class WordErrors:
 
     @property
     def errors(self) -> int:
+        """All substitutions, deletions and insertions."""
         return self.substitutions + self.deletions + self.insertions
 
     @property
-    def rate(self) -> float:
+    def word_error_rate(self) -> float:
         """Errors over reference words. It can pass 1, and is infinite for errors against no words."""
         return self.errors / self.words if self.words else float("inf") if self.errors else 0.0
 
     def as_dict(self) -> dict[str, float]:
-        return {"word_error_rate": self.rate, "errors": self.errors, **asdict(self)}
+        """Give the rate and every count by name."""
+        return {"word_error_rate": self.word_error_rate, "errors": self.errors, **asdict(self)}
 
 
 def word_errors(references: Transcripts, hypotheses: Transcripts, subset: bool = False) -> WordErrors:
-    """The total over utterances, matched by id. With `subset`, references may lack a hypothesis."""
+    """Count the errors of all utterances, matched by id.
+
+    With `subset`, references may lack a hypothesis.
+    """
     pairs = [(reference_of(name, references), spoken(words)) for name, words in hypotheses.items()]
     if not subset and (missing := references.keys() - set(map(transcript_id, hypotheses))):
         cause = f"{len(missing):,} of the references, such as {quoted(min(missing))}, have no hypothesis"
@@ -95,8 +103,11 @@ def reference_of(name: str | None, references: Transcripts) -> Sequence[str]:
     )
 
 
-def read_transcripts(path: PathLike, encoding: str = "utf-8") -> dict[str, list[str]]:
-    """Lines of `id word ...` as in Kaldi or, if every line ends so, of `word ... (id)` as in sclite."""
+def read_transcripts(path: PathLike, *, encoding: str = "utf-8") -> dict[str, list[str]]:
+    """Read the words of each utterance, by its id.
+
+    Lines are `id word ...` as in Kaldi or, if every line ends so, `word ... (id)` as in sclite.
+    """
     lines = [
         (number, tokens) for number, line in read_lines(path, encoding) if (tokens := split_tokens(line))
     ]

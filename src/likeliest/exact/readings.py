@@ -11,6 +11,7 @@ import numpy as np
 from likeliest import limits
 from likeliest.exact.hypergraph import Edge, Hypergraph
 from likeliest.exact.numbers import as_record
+from likeliest.lattice.results import content_of
 
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice
@@ -35,7 +36,8 @@ class Readings:
     """A lattice holds logs as floats, so there are no fractions to show."""
 
     def __init__(self, lattice: "Lattice", time_limit: float | None) -> None:
-        self.lattice, self.graph, self._time_limit = lattice, lattice.any_graph, time_limit
+        self.content = content_of(lattice)
+        self.lattice, self.graph, self._time_limit = lattice, self.content.any_graph, time_limit
         self.posteriors, self.log_likelihood = lattice.posteriors(), lattice.log_likelihood()
         self.best_path = lattice.best_path()
 
@@ -66,7 +68,7 @@ class Readings:
     def _reading(self, words: list[str]) -> Reading:
         derivations = islice(self._spelling(words).derivations(), limits.RANKED)
         paths = [[edge.label for edge in one.edges[:-1]] for one in derivations]
-        routes = [Route(arcs, math.fsum(self.lattice.log_weights[arcs])) for arcs in paths]
+        routes = [Route(arcs, math.fsum(self.content.log_weights[arcs])) for arcs in paths]
         routes.sort(key=lambda route: -route.log_probability)
         return Reading(words, self.lattice.log_likelihood(words), routes)
 
@@ -75,7 +77,7 @@ class Readings:
 
         An arc weighs the chance that a path at its source takes it, which cannot overflow.
         """
-        graph, ids = self.graph, {word: label for label, word in enumerate(self.lattice.words)}
+        graph, ids = self.graph, {word: label for label, word in enumerate(self.content.words)}
         labels, end = [*map(ids.get, words), -1], graph.node_count - 1
         edges, nodes, seen = [Edge((end, len(words)), (), Fraction(1))], [(0, 0)], {(0, 0)}
         for node, done in nodes:

@@ -143,15 +143,15 @@ def _ends(work: Readings, arc: int) -> tuple[int, int]:
 
 def _word(work: Readings, arc: int) -> str:
     label = work.graph.label[arc]
-    return NO_WORD if label < 0 else name_of(work.lattice.words[label])
+    return NO_WORD if label < 0 else name_of(work.content.words[label])
 
 
 def _numbers(work: Readings, arc: int) -> tuple[str, Answer]:
-    return f"{work.lattice.log_weights[arc]:.4f}", Answer(f"{work.posteriors[arc]:.3g}")
+    return f"{work.content.log_weights[arc]:.4f}", Answer(f"{work.posteriors[arc]:.3g}")
 
 
 def _figures(work: Readings, roles: dict[int, str], key: Sequence[tuple[str, str]]) -> list[Figure]:
-    graph, times, arcs = work.graph, work.lattice.times, []
+    graph, times, arcs = work.graph, work.content.times, []
     for arc, role in roles.items():
         (source, target), word, (weight, posterior) = _ends(work, arc), _word(work, arc), _numbers(work, arc)
         when = "" if times is None else f", {times[source]:.2f} s to {times[target]:.2f} s"

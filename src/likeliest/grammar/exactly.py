@@ -12,6 +12,7 @@ from likeliest.grammar.chart import A_WORD, Chart, Item
 from likeliest.grammar.inside import BEST
 from likeliest.grammar.parser import Task
 from likeliest.grammar.words import NO_RULE
+from likeliest.lattice.results import content_of
 from likeliest.trees import Tree
 
 if TYPE_CHECKING:
@@ -115,12 +116,13 @@ def exact_derivations(grammar: "Grammar", tree: Tree) -> Hypergraph:
 
 def path_weight(lattice: "Lattice", words: Sequence[str]) -> Fraction:
     """The weight of all paths that spell these words."""
-    graph, edges = lattice.graph, [Edge((0, 0), (), Fraction(1))]
+    content = content_of(lattice)
+    graph, edges = content.graph, [Edge((0, 0), (), Fraction(1))]
     spoken: dict[int, set[int]] = {0: {0}}
-    columns = graph.source, graph.target, graph.label, lattice.log_weights
+    columns = graph.source, graph.target, graph.label, content.log_weights
     for source, target, label, weight in zip(*(column.tolist() for column in columns), strict=True):
         for count in spoken.get(source, ()):
-            if label < 0 or (count < len(words) and words[count] == lattice.words[label]):
+            if label < 0 or (count < len(words) and words[count] == content.words[label]):
                 spoken.setdefault(target, set()).add(count + (label >= 0))
                 edges.append(Edge((target, count + (label >= 0)), ((source, count),), fraction_of(weight)))
     return Hypergraph(edges, (graph.node_count - 1, len(words))).total

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from likeliest.errors import NoPathError
+from likeliest.lattice.results import content_of
 
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice
@@ -76,8 +77,9 @@ def without_empty_arcs(lattice: "Lattice", summing: bool) -> WordGraph:
 
     Routes that then look alike become one arc, which has their sum or the best of them.
     """
-    graph, add = lattice.graph, log_sum if summing else max
-    final, columns = graph.node_count - 1, (graph.source, graph.target, graph.label, lattice.log_weights)
+    content = content_of(lattice)
+    graph, add = content.graph, log_sum if summing else max
+    final, columns = graph.node_count - 1, (graph.source, graph.target, graph.label, content.log_weights)
     order = np.argsort(graph.source, kind="stable")
     rows = list(zip(*(column[order].tolist() for column in columns), strict=True))
     onward = _closures(rows, add, final)
@@ -90,7 +92,7 @@ def without_empty_arcs(lattice: "Lattice", summing: bool) -> WordGraph:
                     merged.get((start, end, label), -math.inf), before + weight + after
                 )
     arcs = [
-        Arc(start, end, lattice.words[label], weight)
+        Arc(start, end, content.words[label], weight)
         for (start, end, label), weight in sorted(merged.items())
     ]
     if not arcs:

@@ -121,7 +121,7 @@ class Input:
         if self.lattice is None:
             return self.sentence(self.words)
         if summing not in self._tasks:
-            if (nodes := self.lattice.graph.node_count) > limits.PARSED_NODES:
+            if (nodes := self.lattice.node_count) > limits.PARSED_NODES:
                 cause = (
                     f"the lattice has {nodes:,} nodes, and the limit for parsing is {limits.PARSED_NODES:,}"
                 )
@@ -135,7 +135,7 @@ class Input:
             return self.task(summing=False)
         for beam in (math.inf, 16, 12, 9, 7, 5, 4, 3, 2, 1, 0.5, 0):
             lattice = self.lattice.prune(beam)
-            if lattice.graph.node_count <= _THIN_NODES:
+            if lattice.node_count <= _THIN_NODES:
                 break
         return Input(self.parser, lattice).task(summing=False)
 

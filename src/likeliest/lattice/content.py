@@ -1,7 +1,6 @@
 """What a lattice holds, and the passes over it that several of its methods share."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -9,13 +8,9 @@ import numpy as np
 from likeliest._arrays import Floats, Integers
 from likeliest.errors import InputError, NoPathError
 from likeliest.lattice import building, confusion, cycles, paths
-from likeliest.lattice.draft import NON_WORDS, Finished
-from likeliest.lattice.formats.fields import as_rows
+from likeliest.lattice.draft import Draft, Finished, finish
 from likeliest.lattice.graph import Graph
-from likeliest.lattice.results import (
-    Arc,
-    Scales,
-)
+from likeliest.lattice.results import NON_WORDS, Scales
 from likeliest.vocabulary import Vocabulary, as_sequence
 
 Value = TypeVar("Value")
@@ -34,109 +29,91 @@ class _Cached(Generic[Value]):
         return value
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Content:
-    """The base of `Lattice`. It holds a graph, or the reason why there is no path."""
+    """A graph and its scales, or the reason why there is no path."""
 
-    _content: Finished | NoPathError
-    scales: Scales = Scales()  # noqa: RUF009
-    id: str | None = None
+    def __init__(self, held: Finished | NoPathError, scales: Scales) -> None:
+        self.held, self.scales = held, scales
 
-    def __post_init__(self) -> None:
-        if not isinstance(self._content, Finished | NoPathError):
-            raise InputError("a Lattice is not built directly", "use from_choices, from_arcs or load")
+    @classmethod
+    def of(cls, draft: Draft, non_words: Collection[str] = ()) -> "Content":
+        try:
+            return cls(finish(draft, non_words), draft.scales)
+        except NoPathError as error:
+            return cls(error, draft.scales)
 
     @property
-    def _finished(self) -> Finished:
-        if isinstance(self._content, NoPathError):
-            raise NoPathError(str(self._content), self._content.position)
-        return self._content
+    def has_path(self) -> bool:
+        return not isinstance(self.held, NoPathError)
+
+    @property
+    def finished(self) -> Finished:
+        """Raises `NoPathError`, with the reason, if there is no path."""
+        if isinstance(self.held, NoPathError):
+            raise NoPathError(str(self.held), self.held.position)
+        return self.held
 
     @property
     def graph(self) -> Graph:
         """The arcs as flat arrays in topological order. Raises for a lattice with a cycle."""
-        if cycle := self._finished.cycle:
+        if cycle := self.finished.cycle:
             cause = f"the lattice has {cycle}, and this needs one without cycles"
             raise InputError(cause, "remove the cycle, or ask for best paths, sentences or posteriors")
-        return self._finished.graph
+        return self.finished.graph
 
     @property
     def any_graph(self) -> Graph:
         """Like `graph`, but with cycles allowed, and so not always in topological order."""
-        return self._finished.graph
+        return self.finished.graph
 
     @property
     def words(self) -> tuple[str, ...]:
         """The word of each label."""
-        return self._finished.words
+        return self.finished.words
 
     @property
     def times(self) -> Floats | None:
         """The time of each node in seconds, if known."""
-        return self._finished.times
+        return self.finished.times
 
     @_Cached
     def log_weights(self) -> Floats:
         """Each arc's scores, combined by the scales."""
         return paths.log_weights(self.any_graph, self.scales)
 
-    @property
-    def arc_count(self) -> int:
-        """How many arcs lie on a path."""
-        return 0 if isinstance(self._content, NoPathError) else len(self.any_graph.label)
-
-    def require_path(self) -> None:
-        """Raise `NoPathError`, with the reason, if the lattice has no path."""
-        _ = self._finished
-
-    def arcs(self) -> list[Arc]:
-        """The arcs that lie on a path, with the nodes numbered anew."""
-        words, graph = [*self.words, None], self.any_graph
-        times = [None] * graph.node_count if self.times is None else self.times.tolist()
-        return [
-            Arc(source, target, words[label], acoustic, language, times[source], times[target])
-            for source, target, label, acoustic, language in as_rows(*graph[1:])
-        ]
-
-    def __repr__(self) -> str:
-        name = "Lattice" if self.id is None else f"Lattice {self.id!r}"
-        if isinstance(self._content, NoPathError):
-            return f"<{name} with no path>"
-        return f"<{name} of {self.any_graph.node_count:,} nodes and {len(self.any_graph.label):,} arcs>"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (type(self), self._content, self.scales, self.id)
-
     @_Cached
-    def _viterbi(self) -> paths.Viterbi:
-        if cycle := self._finished.cycle:
+    def viterbi(self) -> paths.Viterbi:
+        if cycle := self.finished.cycle:
             return cycles.viterbi(self.any_graph, self.log_weights, cycle)
         return paths.viterbi(self.graph, self.log_weights)
 
     @_Cached
-    def _best_arcs(self) -> Integers:
-        return self._viterbi.arcs(self.any_graph)
+    def best_arcs(self) -> Integers:
+        return self.viterbi.arcs(self.any_graph)
 
     @_Cached
-    def _forward(self) -> paths.Forward:
+    def forward(self) -> paths.Forward:
         return paths.forward(self.graph, self.log_weights)
 
     @_Cached
-    def _cyclic_sums(self) -> tuple[float, Floats]:
-        return cycles.sum_paths(self.any_graph, self.log_weights, self._viterbi, str(self._finished.cycle))
+    def cyclic_sums(self) -> tuple[float, Floats]:
+        return cycles.sum_paths(self.any_graph, self.log_weights, self.viterbi, str(self.finished.cycle))
 
     @_Cached
-    def _aligned(self) -> confusion.Weighted:
+    def aligned(self) -> confusion.Weighted:
         whole = confusion.Weighted(self.graph, self.log_weights, self.words, self.times)
-        return whole.thinned(self._forward.shares, self._best_arcs)
+        return whole.thinned(self.forward.shares, self.best_arcs)
 
-    def _spell(self, labels: Iterable[int]) -> list[str]:
+    def spell(self, labels: Iterable[int]) -> list[str]:
         return list(map(self.words.__getitem__, labels))
 
-    def _labels(self, words: Iterable[str]) -> Integers:
+    def labels(self, words: Iterable[str]) -> Integers:
         """A word that the lattice lacks gets a label that no arc has."""
         labels = Vocabulary(self.words).encode(spoken(words))
         return np.where(labels < 0, len(self.words), labels)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self.held, self.scales)
 
 
 def spoken(words: Iterable[str]) -> list[str]:
@@ -144,9 +121,7 @@ def spoken(words: Iterable[str]) -> list[str]:
     return [word for word in checked if word and word not in NON_WORDS]
 
 
-def _unpickled(
-    kind: type[Content], content: Finished | NoPathError, scales: Scales, id: str | None
-) -> Content:
-    if isinstance(content, Finished):
-        content = content._replace(graph=Graph.of(*content.graph))
-    return kind(content, scales, id)
+def _unpickled(held: Finished | NoPathError, scales: Scales) -> Content:
+    if isinstance(held, Finished):
+        held = held._replace(graph=Graph.of(*held.graph))
+    return Content(held, scales)

@@ -9,11 +9,7 @@ from likeliest import limits
 from likeliest._arrays import Floats, Integers, frozen
 from likeliest.errors import InputError, NoPathError, quoted
 from likeliest.lattice.graph import NO_WORD, Arcs, Graph, on_paths, reachable, renumbered, topological_order
-from likeliest.lattice.results import Scales
-
-START_MARKS = frozenset({"!SENT_START", "!ENTER", "<s>"})
-END_MARKS = frozenset({"!SENT_END", "!EXIT", "</s>"})
-NON_WORDS = START_MARKS | END_MARKS | {"!NULL", "<sil>", "<eps>", "*DELETE*"}
+from likeliest.lattice.results import NON_WORDS, Scales
 
 
 class Draft(NamedTuple):

@@ -2,17 +2,29 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from likeliest import limits
 from likeliest.errors import InputError, quoted
 
+if TYPE_CHECKING:
+    from likeliest.lattice.content import Content
+    from likeliest.lattice.model import Lattice
+
 OBJECTIVES = ("path", "sentence", "mbr")
 FORMATS = ("slf", "kaldi", "openfst", "plf", "mesh", "sphinx")
 WRITTEN_FORMATS = ("slf", "kaldi", "openfst", "mesh")
+START_MARKS = frozenset({"!SENT_START", "!ENTER", "<s>"})
+END_MARKS = frozenset({"!SENT_END", "!EXIT", "</s>"})
+NON_WORDS = START_MARKS | END_MARKS | {"!NULL", "<sil>", "<eps>", "*DELETE*"}
 FRAME_SHIFT = 0.01
 # Lattices differ a hundredfold in size, so a batch runs this many ahead on each core, or one would stall it.
 AHEAD = 8
+
+
+def content_of(lattice: "Lattice") -> "Content":
+    """A lattice's arrays, for the other parts of this library."""
+    return lattice._content
 
 
 def check_objective(objective: str) -> None:
@@ -21,21 +33,25 @@ def check_objective(objective: str) -> None:
 
 
 class Scales(NamedTuple):
-    """An arc's log weight is `acoustic_scale * a + lm_scale * l`, less `word_penalty` if it has a word."""
+    """How an arc's two scores make its log weight.
+
+    That is `acoustic_scale * acoustic + lm_scale * language`, less `word_penalty` if it has a word.
+    """
 
     acoustic_scale: float = 1.0
     lm_scale: float = 1.0
     word_penalty: float = 0.0
 
-    def overridden(self, *given: float | None) -> "Scales":
-        """These scales, each replaced by the given one unless that is None."""
-        values = [own if new is None else new for own, new in zip(self, given, strict=True)]
-        for name, value in zip(self._fields, values, strict=True):
-            if not (isinstance(value, Real) and abs(float(value)) <= limits.LARGEST_SCORE):
-                raise InputError(f"{name} is {quoted(value)}", "give a finite number")
-            if value < 0 and name != "word_penalty":
-                raise InputError(f"{name} is {value}, which would favour the worst paths", "give 0 or more")
-        return Scales(*map(float, values))
+
+def overridden(scales: Scales, *given: float | None) -> Scales:
+    """The scales, each replaced by the given one unless that is None."""
+    values = [own if new is None else new for own, new in zip(scales, given, strict=True)]
+    for name, value in zip(Scales._fields, values, strict=True):
+        if not (isinstance(value, float | int | Real) and abs(value) <= limits.LARGEST_SCORE):
+            raise InputError(f"{name} is {quoted(value)}", "give a finite number")
+        if value < 0 and name != "word_penalty":
+            raise InputError(f"{name} is {value}, which would favour the worst paths", "give 0 or more")
+    return Scales(*map(float, values))
 
 
 @dataclass(frozen=True)
@@ -53,7 +69,10 @@ class Hypothesis:
 
 @dataclass(frozen=True)
 class BestPath(Hypothesis):
-    """`arcs` are indices into `Lattice.arcs()`; `times` has each word's start and end, if known."""
+    """The single path of greatest weight.
+
+    `arcs` are indices into `Lattice.arcs()`; `times` has each word's start and end, if known.
+    """
 
     arcs: list[int]
     times: list[tuple[float, float]] | None
@@ -61,13 +80,19 @@ class BestPath(Hypothesis):
 
 @dataclass(frozen=True)
 class Consensus(Hypothesis):
-    """`expected_errors` is an estimate from above. The words need not be a path of the lattice."""
+    """Words with few expected errors, which need not be a path of the lattice.
+
+    `expected_errors` is an estimate from above.
+    """
 
     expected_errors: float
 
 
 class Arc(NamedTuple):
-    """Scores are unscaled natural logs. Times are in seconds, or None if the lattice has none."""
+    """One arc of a lattice.
+
+    Scores are unscaled natural logs. Times are in seconds, or None if the lattice has none.
+    """
 
     source: int
     target: int

@@ -11,7 +11,7 @@ import click
 from likeliest.cli.lattice.source import Source, source_options
 from likeliest.cli.options import FILE, check_output
 from likeliest.errors import InputError, quoted
-from likeliest.lattice.results import WRITTEN_FORMATS
+from likeliest.lattice.results import WRITTEN_FORMATS, content_of
 
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice, Symbols
@@ -65,7 +65,7 @@ def convert(
         symbols = Symbols(symbols.numbers if symbols else None, grows=True)
 
     def work(lattice: "Lattice") -> "Lattice":
-        lattice.require_path()
+        _ = content_of(lattice).finished  # A lattice with no path fails here, where its file is known.
         return lattice if beam is None and min_posterior is None else lattice.prune(beam, min_posterior)
 
     lattices = source.results(work)
@@ -73,7 +73,9 @@ def convert(
         _write_each(lattices, Path(output), format, symbols, source)
     else:
         check_output(output, source.inputs)
-        write_lattices(lattices, output, format, symbols, source.settings.frame_shift)
+        write_lattices(
+            lattices, output, format=format, symbols=symbols, frame_shift=source.settings.frame_shift
+        )
     if write_symbols and symbols:
         symbols.save(write_symbols)
 
@@ -97,4 +99,6 @@ def _write_each(
             )
             raise InputError(cause, "write to another folder, or to one file", path)
         taken.add(path.resolve())
-        write_lattices([lattice], path, format, symbols, source.settings.frame_shift)
+        write_lattices(
+            [lattice], path, format=format, symbols=symbols, frame_shift=source.settings.frame_shift
+        )

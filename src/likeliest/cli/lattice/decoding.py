@@ -8,7 +8,7 @@ import click
 from likeliest.cli.lattice.source import Record, Source, search_options, source_options
 from likeliest.cli.options import json_option
 from likeliest.errors import InputError, LikeliestWarning, quoted
-from likeliest.lattice.results import BestPath, Hypothesis
+from likeliest.lattice.results import BestPath, Hypothesis, content_of
 
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice
@@ -19,11 +19,11 @@ _NO_WORD = "<eps>"
 @click.command()
 @source_options
 @search_options
-@click.option("--confidences", is_flag=True, help="Add each word's posterior.")
+@click.option("--confidence", is_flag=True, help="Add each word's posterior.")
 @click.option("--ctm", is_flag=True, help="Print a word a line, with times and confidence, as NIST's CTM.")
 @json_option
 def decode(
-    objective: str, time_limit: float, confidences: bool, ctm: bool, as_json: bool, **source: Any
+    objective: str, time_limit: float, confidence: bool, ctm: bool, as_json: bool, **source: Any
 ) -> None:
     """Print each lattice's id and its best words.
 
@@ -42,7 +42,7 @@ def decode(
         if ctm:
             return _timed_words(lattice, found)
         record = {key: value for key, value in vars(found).items() if key != "arcs"}
-        if confidences:
+        if confidence:
             record["confidences"] = [word.posterior for word in lattice.confidences(found.words)]
         return [record]
 
@@ -59,8 +59,8 @@ def _transcript_line(name: str, record: Record) -> str:
 
 
 def _timed_words(lattice: "Lattice", found: Hypothesis) -> list[Record]:
-    if lattice.times is None:
-        raise InputError("the lattice has no times, which CTM needs", "use --confidences instead")
+    if content_of(lattice).times is None:
+        raise InputError("the lattice has no times, which CTM needs", "use --confidence instead")
     words = lattice.confidences(found.words)
     if isinstance(found, BestPath) and found.times:
         words = [
@@ -159,7 +159,8 @@ def info(as_json: bool, **source: Any) -> None:
     """
 
     def work(lattice: "Lattice") -> list[Record]:
-        sizes = {"nodes": lattice.any_graph.node_count, "arcs": len(lattice.any_graph.label)}
+        graph = content_of(lattice).any_graph
+        sizes = {"node_count": graph.node_count, "arc_count": len(graph.label)}
         return [{**sizes, **lattice.scales._asdict(), "log_likelihood": lattice.log_likelihood()}]
 
     def as_text(name: str, record: Record) -> str:

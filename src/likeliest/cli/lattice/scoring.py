@@ -25,7 +25,7 @@ def _summary(errors: "WordErrors") -> str:
     kinds = (
         f"{errors.substitutions:,} substituted, {errors.deletions:,} deleted, {errors.insertions:,} inserted"
     )
-    return f"word error rate {errors.rate:.2%} ({errors.errors:,} / {errors.words:,}: {kinds})"
+    return f"word error rate {errors.word_error_rate:.2%} ({errors.errors:,} / {errors.words:,}: {kinds})"
 
 
 @click.command()
@@ -43,7 +43,9 @@ def wer(references: str, file: str, subset: bool, encoding: str, as_json: bool) 
     """
     from likeliest.evaluate.word_errors import read_transcripts, word_errors
 
-    errors = word_errors(read_transcripts(references, encoding), read_transcripts(file, encoding), subset)
+    errors = word_errors(
+        read_transcripts(references, encoding=encoding), read_transcripts(file, encoding=encoding), subset
+    )
     if as_json:
         print_json(errors.as_dict())
     else:
@@ -69,7 +71,7 @@ def evaluate(
     """
     from likeliest.evaluate.word_errors import read_transcripts, reference_of, word_errors
 
-    source, true = Source(**options), read_transcripts(references, options["encoding"])
+    source, true = Source(**options), read_transcripts(references, encoding=options["encoding"])
     model = source.model
 
     def work(lattice: "Lattice") -> tuple[str, list[str] | None, list[str], bool]:
@@ -85,7 +87,7 @@ def evaluate(
     errors = word_errors(true, {name: words or [] for name, words in zip(names, found, strict=True)}, subset)
     oracle = word_errors(true, dict(zip(names, nearest, strict=True)), subset)
     if as_json:
-        extra = {"oracle_word_error_rate": oracle.rate, "oracle_errors": oracle.errors}
+        extra = {"oracle_word_error_rate": oracle.word_error_rate, "oracle_errors": oracle.errors}
         print_json(errors.as_dict() | extra | {"proved": sum(proved), "failed": found.count(None)})
         return
     click.echo(f"{_summary(errors)}\noracle {_summary(oracle)}")
@@ -113,7 +115,7 @@ def tune(references: str, objective: str, time_limit: float, as_json: bool, **op
     from likeliest.evaluate import tuning
     from likeliest.evaluate.word_errors import read_transcripts
 
-    source, true = Source(**options), read_transcripts(references, options["encoding"])
+    source, true = Source(**options), read_transcripts(references, encoding=options["encoding"])
     lattices = list(source.results(lambda lattice: lattice, rescored=False))
     _require_distinct(str(lattice.id) for lattice in lattices)
     scales, errors = tuning.tune(lattices, true, source.model, objective, time_limit)

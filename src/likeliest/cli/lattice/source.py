@@ -9,6 +9,7 @@ import click
 
 from likeliest.cli.options import FILE, encoding_option, files_argument, together
 from likeliest.cli.output import Failures, to_json
+from likeliest.corpus.text import split_tokens
 from likeliest.errors import InputError, LikeliestError, NoPathError, quoted
 from likeliest.lattice.results import AHEAD, FORMATS, FRAME_SHIFT, OBJECTIVES
 from likeliest.limits import TIME_LIMIT
@@ -30,7 +31,10 @@ reading_options = together(
         "--symbols", type=FILE, help="The words of Kaldi's or OpenFst's numbers, such as words.txt."
     ),
     click.option(
-        "--non-word", "non_words", multiple=True, help="A further token to drop, such as '[noise]'."
+        "--non-words",
+        multiple=True,
+        callback=lambda _, __, lists: split_tokens(" ".join(lists)),
+        help="Further tokens to drop, such as '[noise] [laughter]'.",
     ),
     click.option(
         "--frame-shift", default=FRAME_SHIFT, help="Seconds a frame, in Kaldi's and Sphinx's lattices."
@@ -93,7 +97,7 @@ class Source:
         def attempt(entry: "Entry") -> tuple["Entry", str, Result | LikeliestError]:
             name = entry.name
             try:
-                lattice = Lattice.from_entry(entry, self.settings)
+                lattice = Lattice(*entry.read(self.settings))
                 name = lattice.id or name
                 with admission.of(lattice.arc_count if self._lm else 0):
                     return entry, name, work(lattice if model is None else lattice.rescore(model))

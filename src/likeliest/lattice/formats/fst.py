@@ -16,7 +16,7 @@ from likeliest.lattice.formats.symbols import EPSILON, Symbols, is_number, one_t
 from likeliest.lattice.graph import NO_WORD, Arcs, grouped, summed_from
 
 if TYPE_CHECKING:
-    from likeliest.lattice.model import Lattice
+    from likeliest.lattice.content import Content
 
 _AFTER_BLANK_LINE = re.compile(r"\n[ \t]*+\n(?=[ \t]*+(\S[^\n]*+)\n\s*+(0[ \t]++\d++[ \t]++\S)?)")
 _LONE_NAME = re.compile(r"\n[ \t]*+\d*+[^\d\s]\S*+[ \t]*+(?=\n)")
@@ -168,7 +168,7 @@ def _timed(draft: Draft, frames: Integers, frame_shift: float) -> Draft:
     return draft._replace(times=summed_from(draft.arcs, frames, draft.start, draft.node_count) * frame_shift)
 
 
-def write_kaldi(lattice: "Lattice", name: str, symbols: Symbols | None, frame_shift: float) -> Iterator[str]:
+def write_kaldi(lattice: "Content", name: str, symbols: Symbols | None, frame_shift: float) -> Iterator[str]:
     """A compact lattice. The format has no scales, so they are applied; times become alignments of ones."""
     graph, (acoustic_scale, lm_scale, penalty) = lattice.any_graph, lattice.scales
     words, order = _labels(lattice, symbols), grouped(graph.source, graph.node_count)[1]
@@ -183,7 +183,7 @@ def write_kaldi(lattice: "Lattice", name: str, symbols: Symbols | None, frame_sh
     yield "\n"
 
 
-def _frames(lattice: "Lattice", frame_shift: float) -> Integers:
+def _frames(lattice: "Content", frame_shift: float) -> Integers:
     graph, times = lattice.any_graph, lattice.times
     if times is not None and np.abs(times).max() <= _LONGEST_SECONDS:
         counts = np.rint(times / frame_shift).astype(np.int64)
@@ -192,7 +192,7 @@ def _frames(lattice: "Lattice", frame_shift: float) -> Integers:
     return np.zeros(len(graph.label), np.int64)
 
 
-def write_openfst(lattice: "Lattice", symbols: Symbols | None) -> Iterator[str]:
+def write_openfst(lattice: "Content", symbols: Symbols | None) -> Iterator[str]:
     """A transducer whose two labels are the same, with one cost on each arc."""
     graph = lattice.any_graph
     words, order = _labels(lattice, symbols), grouped(graph.source, graph.node_count)[1]
@@ -202,13 +202,13 @@ def write_openfst(lattice: "Lattice", symbols: Symbols | None) -> Iterator[str]:
     yield from _ending(lattice, symbols, f"{EPSILON}\t{EPSILON}\t0")
 
 
-def _labels(lattice: "Lattice", symbols: Symbols | None) -> list[str]:
+def _labels(lattice: "Content", symbols: Symbols | None) -> list[str]:
     if symbols is None:
         return [*map(one_token, lattice.words), EPSILON]
     return [*(str(symbols.number_of(word)) for word in lattice.words), "0"]
 
 
-def _ending(lattice: "Lattice", symbols: Symbols | None, empty_arc: str) -> Iterator[str]:
+def _ending(lattice: "Content", symbols: Symbols | None, empty_arc: str) -> Iterator[str]:
     """If the word "0" could be taken for number 0, which is no word, an arc shows that labels are words."""
     final = lattice.any_graph.node_count - 1
     if symbols is None and "0" in lattice.words:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from likeliest._arrays import Integers
-from likeliest.lattice.draft import NON_WORDS, Draft
+from likeliest.lattice.draft import Draft
 from likeliest.lattice.formats.fields import Spans
 from likeliest.lattice.graph import NO_WORD, Arcs
+from likeliest.lattice.results import NON_WORDS
 
 CUT_SHORT = "the file may be cut short: get a whole copy"
 

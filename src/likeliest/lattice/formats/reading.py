@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 from likeliest._files import PathLike, files_in
 from likeliest._kinds import kind_of
 from likeliest.corpus.text import Block, read_blocks
-from likeliest.errors import InputError, quoted
+from likeliest.errors import InputError, NoPathError, quoted
+from likeliest.lattice.content import Content
 from likeliest.lattice.draft import Draft
 from likeliest.lattice.formats import fst, mesh, plf, slf, sphinx
-from likeliest.lattice.formats.symbols import Symbols
-from likeliest.lattice.results import FRAME_SHIFT, Scales
+from likeliest.lattice.formats.symbols import Symbols, symbols_of
+from likeliest.lattice.results import FRAME_SHIFT, Scales, overridden
 from likeliest.vocabulary import require_tokens
 
 _SUFFIXES = re.compile(r"(\.(slf|lat|htk|fst|plf|mesh|sausage|cn|kaldi|ark|txt|gz|bz2|xz))+$", re.IGNORECASE)
@@ -36,8 +37,10 @@ class Settings:
     word_penalty: float | None = None
 
     @classmethod
-    def of(cls, format: str | None, symbols: PathLike | Symbols | None, **options: Any) -> "Settings":
-        return cls(format, Symbols.of(symbols, options.get("encoding", cls.encoding)), **options)
+    def of(
+        cls, format: str | None = None, symbols: PathLike | Symbols | None = None, **options: Any
+    ) -> "Settings":
+        return cls(format, symbols_of(symbols, options.get("encoding", cls.encoding)), **options)
 
     @property
     def scales(self) -> tuple[float | None, float | None, float | None]:
@@ -46,7 +49,7 @@ class Settings:
     def __post_init__(self) -> None:
         if self.format is not None and self.format not in _FORMATS:
             raise InputError(f"there is no lattice format {quoted(self.format)}", f"choose from {_NAMES}")
-        Scales().overridden(*self.scales)
+        overridden(Scales(), *self.scales)
         require_tokens(self.non_words, "non-words")
         if not 0 < self.frame_shift < math.inf:
             raise InputError(f"the frame shift is {self.frame_shift}", "give seconds, such as 0.01")
@@ -97,12 +100,19 @@ class Entry(NamedTuple):
     line: int | None
     content: tuple[str, Block] | InputError
 
-    def draft(self, settings: Settings) -> Draft:
-        if isinstance(self.content, InputError):
-            raise self.content
-        format, block = self.content
-        draft = _FORMATS[format].parse(block, settings)
-        return draft._replace(id=draft.id or self.name)
+    def read(self, settings: Settings) -> tuple[Content, str]:
+        """The lattice and its id."""
+        try:
+            if isinstance(self.content, InputError):
+                raise self.content
+            format, block = self.content
+            draft = _FORMATS[format].parse(block, settings)
+            scales = overridden(draft.scales, *settings.scales)
+            return Content.of(draft._replace(scales=scales), settings.non_words), draft.id or self.name
+        except NoPathError as error:
+            return Content(error, Scales()), self.name
+        except InputError as error:
+            raise error.at(self.path, self.line) from None
 
 
 def entries(paths: PathLike | Iterable[PathLike], settings: Settings) -> Iterator[Entry]:

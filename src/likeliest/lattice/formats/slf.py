@@ -10,14 +10,14 @@ import numpy as np
 from likeliest._arrays import Floats, Integers
 from likeliest.corpus.text import Block
 from likeliest.errors import InputError
-from likeliest.lattice.draft import END_MARKS, START_MARKS, Draft
+from likeliest.lattice.draft import Draft
 from likeliest.lattice.formats.fields import Spans, as_rows, split_lines
 from likeliest.lattice.formats.nodes import CUT_SHORT, NodeList, check_count, words_onto_arcs
 from likeliest.lattice.graph import NO_WORD, Arcs
-from likeliest.lattice.results import Scales
+from likeliest.lattice.results import END_MARKS, START_MARKS, Scales, overridden
 
 if TYPE_CHECKING:
-    from likeliest.lattice.model import Lattice
+    from likeliest.lattice.content import Content
 
 _ESCAPE = re.compile(rb"\\([0-3][0-7][0-7]|.)", re.DOTALL)
 _NEEDS_ESCAPE = re.compile(r"""^['"]|["\\\0- ]""")
@@ -163,7 +163,7 @@ def _scores(header: _Section, links: _Section) -> tuple[Scales, Floats, Floats]:
     if not (base == 0 or (0 < base < math.inf and base != 1)):
         raise header.get("base")[1].error(-1, "{} is not the base of a logarithm")
     penalty = 0.0 - header.setting("wdpenalty", 0.0) * (math.log(base) if base else 1.0)
-    scales = Scales().overridden(header.setting("acscale", 1.0), header.setting("lmscale", 1.0), penalty)
+    scales = overridden(Scales(), header.setting("acscale", 1.0), header.setting("lmscale", 1.0), penalty)
     acoustic, language = _logs(links, base, "a", "acoustic"), _logs(links, base, "l", "language")
     if pronunciation_scale := header.setting("prscale", 1.0):
         acoustic += _logs(links, base, "r") * (pronunciation_scale / (scales.acoustic_scale or 1.0))
@@ -197,7 +197,7 @@ def _unnamed_end(
     return int(candidates[0])
 
 
-def write(lattice: "Lattice", name: str) -> Iterator[str]:
+def write(lattice: "Content", name: str) -> Iterator[str]:
     graph, times, scales = lattice.any_graph, lattice.times, lattice.scales
     yield f"VERSION=1.0\nUTTERANCE={_escaped(name)}\n"
     yield f"acscale={scales.acoustic_scale} lmscale={scales.lm_scale} wdpenalty={0.0 - scales.word_penalty}\n"

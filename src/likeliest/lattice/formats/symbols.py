@@ -10,7 +10,10 @@ EPSILON = "<eps>"
 
 
 class Symbols:
-    """A table that is read once for many lattices. One that `grows` numbers the words that it lacks."""
+    """The numbers of words, as in the `words.txt` of Kaldi and OpenFst.
+
+    A table that `grows` numbers the words that it lacks when lattices are written with it.
+    """
 
     def __init__(self, numbers: Mapping[str, int] | None = None, grows: bool = False) -> None:
         self.numbers = dict(numbers or {EPSILON: 0})
@@ -18,11 +21,8 @@ class Symbols:
         self._next = max(self.words) + 1 if grows else None
 
     @classmethod
-    def of(cls, given: "PathLike | Symbols | None", encoding: str = "utf-8") -> "Symbols | None":
-        return given if given is None or isinstance(given, Symbols) else cls.load(given, encoding)
-
-    @classmethod
-    def load(cls, path: PathLike, encoding: str = "utf-8") -> "Symbols":
+    def load(cls, path: PathLike, *, encoding: str = "utf-8") -> "Symbols":
+        """Read a word and its number from each line."""
         numbers: dict[str, int] = {}
         taken: set[int] = set()
         for line_number, line in read_lines(path, encoding):
@@ -42,10 +42,12 @@ class Symbols:
         return cls(numbers)
 
     def save(self, path: PathLike) -> None:
+        """Write a word and its number on each line."""
         with writing(path) as stream:
             stream.write("".join(f"{word} {number}\n" for word, number in self.numbers.items()).encode())
 
     def number_of(self, word: str) -> int:
+        """The number of a word."""
         if word not in self.numbers:
             if self._next is None:
                 raise InputError(
@@ -54,6 +56,10 @@ class Symbols:
             self.numbers[one_token(word)], self.words[self._next] = self._next, word
             self._next += 1
         return self.numbers[word]
+
+
+def symbols_of(given: PathLike | Symbols | None, encoding: str = "utf-8") -> Symbols | None:
+    return given if given is None or isinstance(given, Symbols) else Symbols.load(given, encoding=encoding)
 
 
 def is_number(text: str) -> bool:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from likeliest._files import PathLike, writing
 from likeliest.errors import InputError, quoted
 from likeliest.lattice.formats import fst, mesh, slf
-from likeliest.lattice.formats.symbols import Symbols
-from likeliest.lattice.results import FRAME_SHIFT, WRITTEN_FORMATS
+from likeliest.lattice.formats.symbols import Symbols, symbols_of
+from likeliest.lattice.results import FRAME_SHIFT, WRITTEN_FORMATS, content_of
 
 if TYPE_CHECKING:
     from likeliest.lattice.model import Lattice
@@ -34,12 +34,16 @@ def format_for(path: PathLike, given: str | None) -> str:
 def write_lattices(
     lattices: Iterable["Lattice"],
     path: PathLike,
+    *,
     format: str | None = None,
-    symbols: Symbols | None = None,
+    symbols: PathLike | Symbols | None = None,
     frame_shift: float = FRAME_SHIFT,
 ) -> None:
-    """With symbols, Kaldi's and OpenFst's labels are numbers. An OpenFst file holds only one lattice."""
-    format = format_for(path, format)
+    """Write many lattices to one file.
+
+    With symbols, Kaldi's and OpenFst's labels are numbers. An OpenFst file holds only one lattice.
+    """
+    format, symbols = format_for(path, format), symbols_of(symbols)
     with writing(path) as stream:
         for count, lattice in enumerate(lattices, 1):
             if format == "openfst" and count > 1:
@@ -53,7 +57,7 @@ def _lines(
     lattice: "Lattice", name: str, format: str, symbols: Symbols | None, shift: float
 ) -> Iterator[str]:
     if format == "kaldi":
-        return fst.write_kaldi(lattice, name, symbols, shift)
+        return fst.write_kaldi(content_of(lattice), name, symbols, shift)
     if format == "openfst":
-        return fst.write_openfst(lattice, symbols)
-    return slf.write(lattice, name) if format == "slf" else mesh.write(lattice, name)
+        return fst.write_openfst(content_of(lattice), symbols)
+    return slf.write(content_of(lattice), name) if format == "slf" else mesh.write(lattice, name)

@@ -59,7 +59,7 @@ def test_training_options(run, examples, tmp_path, write):
         "zebra",
     ]
     (facts,) = run("lm", "info", tmp_path / "m", "--json").records
-    assert (facts["order"], facts["ngrams"][0], facts["lowercase"]) == (2, 6, True)
+    assert (facts["order"], facts["sizes"][0], facts["lowercase"]) == (2, 6, True)
     assert "2-grams" in run("lm", "info", tmp_path / "m").stdout
 
 
@@ -142,7 +142,7 @@ def test_next_and_sample(run, path, model):
     records = run("lm", "next", path, "the", "-n", 0, "--json").records
     assert [tuple(record.values()) for record in records] == model.next_words("the")
     printed = run("lm", "sample", path, "-n", 3, "--seed", 5, "--context", "my").stdout.splitlines()
-    assert printed == [" ".join(["my", *words]) for words in model.sample(3, seed=5, context="my")]
+    assert printed == [" ".join(["my", *words]) for words in model.sample_many(3, seed=5, context="my")]
 
 
 def test_check(run, path, write):
@@ -183,10 +183,10 @@ def test_counts_add_up_to_the_same_model(run, path, examples, tmp_path):
 def test_mixing(run, path, model, examples, tmp_path):
     other, mixed, text = tmp_path / "other", tmp_path / "mixed", examples / "text-test.txt"
     run("lm", "train", examples / "text-kitchen.txt", "-o", other)
-    mixture = Mixture([model, NgramModel.load(other)]).tuned(text)
+    mixture = Mixture([model, NgramModel.load(other)]).tune(text)
     (record,) = run("lm", "mix", path, other, "--tune", text, "-o", mixed, "--json").records
     assert record["weights"] == pytest.approx(mixture.weights)
-    assert NgramModel.load(mixed).perplexity(text) == mixture.merged().perplexity(text)
+    assert NgramModel.load(mixed).perplexity(text) == mixture.merge().perplexity(text)
     weights = ",".join(run("lm", "mix", path, other, "--tune", text).stdout.split()[::2])
     result = run("lm", "perplexity", path, text, "--mix", other, "--weights", weights, "--json")
     assert result.records[0] == pytest.approx(mixture.perplexity(text)._asdict())

@@ -39,7 +39,12 @@ def test_adding_merging_and_reading_all_equal_counting_at_once(counts, lines, sa
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"smoothing": "good-turing", "prune": [1, 2]}, {"vocabulary": 20}, {"vocabulary": ["the", "z"]}],
+    [
+        {},
+        {"smoothing": "good-turing", "prune": [1, 2]},
+        {"vocabulary_size": 20},
+        {"vocabulary": ["the", "z"]},
+    ],
 )
 def test_estimating_at_a_lower_order_equals_training(counts, lines, saved, write, options):
     wanted = saved(NgramModel.train(lines, 3, **options))
@@ -86,7 +91,7 @@ def test_orders_must_agree(counts, saved, write):
 
 def test_comparison_equals_training_each_model(counts, lines, examples):
     held_out = (examples / "text-test.txt").read_text().splitlines()
-    trials = list(compare(counts, iter(held_out), [1, 3]))
+    trials = list(compare(counts, iter(held_out), orders=[1, 3]))
     assert len(trials) == 2 * 12
     for smoothing, interpolated, order, result in trials:
         model = NgramModel.train(lines, order, smoothing=smoothing, interpolate=interpolated)

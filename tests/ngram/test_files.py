@@ -69,7 +69,7 @@ def test_an_arpa_file_as_people_save_it(write, saved, change):
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_other_encodings(write, encoding):
     path = write(ARPA.replace("\\b", "é").encode(encoding))
-    assert NgramModel.load(path, encoding).score("a é") == -0.6875
+    assert NgramModel.load(path, encoding=encoding).score("a é") == -0.6875
     with pytest.raises(InputError, match="--encoding"):
         NgramModel.load(path)
 

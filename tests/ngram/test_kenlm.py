@@ -7,7 +7,7 @@ import arpa_reference
 import pytest
 
 from likeliest import LikeliestWarning, NgramModel
-from likeliest.ngram.stepping import step
+from likeliest.ngram.stepping import step, word_ids
 
 FOREIGN = range(7)
 
@@ -51,7 +51,7 @@ def test_foreign_files_score_as_their_entries_say(folder, number):
     for sentence in case["sentences"]:
         words = [word if (word,) in entries else unknown for word in [*sentence["text"].split(), "</s>"]]
         state, total = model.begin_state, 0
-        for place, word in enumerate(model.word_ids(words).tolist()):
+        for place, word in enumerate(word_ids(model, words).tolist()):
             score, state = step(model.tables, state, word)
             history = ["<s>", *words[:place]][-model.order :][place + 1 >= model.order :]
             assert score == pytest.approx(arpa_reference.score(entries, history, words[place]), abs=1e-5)

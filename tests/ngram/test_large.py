@@ -48,7 +48,7 @@ CASES = [
     *((AWKWARD, order, {}) for order in (1, 2, 5)),
     (TEXT, 5, {"prune": [0, 0, 1, 3]}),
     (TEXT, 4, {"prune": [2, 2, 1000]}),
-    (TEXT, 3, {"vocabulary": 20}),
+    (TEXT, 3, {"vocabulary_size": 20}),
     (TEXT, 3, {"vocabulary": ["w1", "w2", "never"]}),
     (TEXT[:200], 7, {"characters": True}),
     (["a b"], 8, {}),

@@ -8,6 +8,7 @@ import pytest
 from likeliest import InputError, NgramModel
 from likeliest.ngram import Mixture
 from likeliest.ngram.pruning import entropy_worth
+from likeliest.ngram.stepping import word_ids
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +30,7 @@ def test_mixtures_weigh_each_model_s_probability(models, entries_of):
         token.log10_probability for token in mixture.token_scores(" ".join(words).replace("<unk>", "z"))
     ]
     assert scores == pytest.approx([wanted(words[:i], words[i]) for i in range(1, len(words))], abs=1e-5)
-    merged = entries_of(mixture.merged())
+    merged = entries_of(mixture.merge())
     assert merged.keys() == set().union(*parts)
     del merged["<s>",]
     assert [entry[0] for entry in merged.values()] == pytest.approx(
@@ -39,7 +40,7 @@ def test_mixtures_weigh_each_model_s_probability(models, entries_of):
 
 def test_tuning_finds_the_lowest_perplexity(models, examples):
     text = examples / "text-test.txt"
-    tuned = Mixture(models).tuned(text)
+    tuned = Mixture(models).tune(text)
     grid = [(i / 10, j / 10, (10 - i - j) / 10) for i in range(11) for j in range(11 - i)]
     nearby = np.abs(tuned.weights + np.random.default_rng(0).normal(0, 0.005, (20, 3)))
     others = [
@@ -50,9 +51,9 @@ def test_tuning_finds_the_lowest_perplexity(models, examples):
 
 def test_models_without_unk_mix_into_one_without(write):
     texts = [f"\\data\\\nngram 1=2\n\\1-grams:\n-0.30103 {word}\n-0.30103 </s>\n\\end\\\n" for word in "ab"]
-    mixture = Mixture([NgramModel.load(write(text)) for text in texts]).tuned(["a a a b z"])
+    mixture = Mixture([NgramModel.load(write(text)) for text in texts]).tune(["a a a b z"])
     assert mixture.weights == pytest.approx((0.75, 0.25), abs=1e-4)
-    assert mixture.merged().sizes == (4,)
+    assert mixture.merge().sizes == (4,)
 
 
 @pytest.mark.parametrize(
@@ -88,19 +89,19 @@ def test_the_worth_of_an_ngram_is_the_relative_entropy_of_dropping_it(model, ent
         weight = sum(old[word] for word in rest) / sum(lower[word] for word in rest)
         entropy = sum(old[word] * math.log(old[word] / (weight * lower[word])) for word in rest)
         context = 10 ** (entries[ngram[0].replace("<s>", "</s>"),][0] + entries[history][0])
-        node = model.tables.trie.find(model.word_ids(ngram).tolist())
+        node = model.tables.trie.find(word_ids(model, ngram).tolist())
         assert worth[node] == pytest.approx(math.expm1(context * entropy), rel=1e-3, abs=1e-8)
 
 
 def test_more_pruning_keeps_a_subset_with_the_same_probabilities(model, entries_of):
     larger = entries_of(model)
     for threshold in (1e-5, 1e-4, 1e-3, 10):
-        pruned = model.pruned(threshold)
+        pruned = model.prune(threshold)
         smaller = entries_of(pruned)
         assert {(key, entry[0]) for key, entry in smaller.items()} < {
             (key, entry[0]) for key, entry in larger.items()
         }
-        assert entries_of(model.pruned(size=sum(pruned.sizes))) == smaller
+        assert entries_of(model.prune(size=sum(pruned.sizes))) == smaller
         larger = smaller
     assert pruned.sizes[1:] == (0, 0)
 
@@ -108,11 +109,11 @@ def test_more_pruning_keeps_a_subset_with_the_same_probabilities(model, entries_
 @pytest.mark.parametrize("options", [{}, {"threshold": 1, "size": 900}, {"threshold": -1}, {"size": 5}])
 def test_bad_pruning_arguments(model, options):
     with pytest.raises(InputError):
-        model.pruned(**options)
+        model.prune(**options)
 
 
 def test_normalising_mends_foreign_models(folder):
     for name in ("kenlm_test_nounk.arpa", "sphinx_turtle.arpa"):
         model = NgramModel.load(folder / "foreign" / name)
         assert model.check().error > 1e-3
-        assert model.normalised().check().error < 1e-5
+        assert model.normalise().check().error < 1e-5

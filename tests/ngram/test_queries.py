@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from likeliest import InputError, LikeliestWarning, NgramModel, NoPathError
+from likeliest.ngram.stepping import word_ids
 
 
 def arbitrary_model(seed, write):
@@ -137,15 +138,17 @@ def test_next_words(model):
 @pytest.mark.parametrize("seed", [2, 3, 7])
 def test_samples_follow_the_distribution(seed, write):
     model, _ = arbitrary_model(seed, write)
-    drawn = Counter((*words, "</s>")[0] for words in model.sample(4000, seed=1, context="a b", max_words=1))
+    drawn = Counter(
+        (*words, "</s>")[0] for words in model.sample_many(4000, seed=1, context="a b", max_words=1)
+    )
     wanted = dict(model.next_words("a b"))
     for word, weight in wanted.items():
         assert drawn[word] / 4000 == pytest.approx(weight / sum(wanted.values()), abs=0.025)
 
 
 def test_one_seed_gives_one_sample(model, train):
-    assert model.sample(5, seed=3) == model.sample(5, seed=3) != model.sample(5, seed=4)
-    assert train(["a b c"], 2, smoothing="mle").sample(2) == [["a", "b", "c"]] * 2
+    assert model.sample_many(5, seed=3) == model.sample_many(5, seed=3) != model.sample_many(5, seed=4)
+    assert train(["a b c"], 2, smoothing="mle").sample_many(2) == [["a", "b", "c"]] * 2
 
 
 def test_a_dead_end_in_sampling_is_an_error(write):
@@ -174,11 +177,11 @@ def test_a_state_that_the_model_lacks_is_refused(model, state):
 
 
 def test_word_ids(model):
-    ids = model.word_ids(["the", "quokka", "", "the cat", "</s>"])
+    ids = word_ids(model, ["the", "quokka", "", "the cat", "</s>"])
     assert [model.vocabulary[word] for word in ids] == ["the", "<unk>", "<unk>", "<unk>", "</s>"]
-    assert len(model.word_ids([])) == 0
+    assert len(word_ids(model, [])) == 0
     with pytest.raises(InputError, match="got a string"):
-        model.word_ids("the")
+        word_ids(model, "the")
 
 
 def test_models_pickle_and_are_shared_between_threads(model, lines, saved):

@@ -32,7 +32,7 @@ def assert_normalised(model, entries_of):
     TEXTS, ORDERS, st.lists(st.integers(0, 2), min_size=4, max_size=4), st.sampled_from([None, 2, ["a", "z"]])
 )
 def test_every_method_sums_to_one(train, entries_of, smoothing, interpolate, text, order, prune, vocabulary):
-    options = {"prune": sorted(prune)[:order], "vocabulary": vocabulary}
+    options = {"prune": sorted(prune)[:order], "vocabulary_size" if vocabulary == 2 else "vocabulary": vocabulary}
     model = train(text, order, smoothing=smoothing, interpolate=interpolate, **options)
     assert_normalised(model, entries_of)
     if smoothing != "mle":
@@ -45,7 +45,7 @@ def test_every_mixture_sums_to_one(train, entries_of, parts):
     models = [train(text, order, smoothing=form[0], interpolate=form[1]) for text, order, form, _ in parts]
     shares = [share + (number == 0) for number, (*_, share) in enumerate(parts)]
     mixture = Mixture(models, [share / sum(shares) for share in shares])
-    assert_normalised(mixture.merged(), entries_of)
+    assert_normalised(mixture.merge(), entries_of)
     words = [word for word in mixture.lexicon.words if word != "<s>"]
     for history in (["a"], ["d", "b"], ["c", "a", "z"]):
         total = sum(10 ** mixture.token_scores([*history, word], eos=False)[-1][1] for word in words)
@@ -57,8 +57,8 @@ def test_every_mixture_sums_to_one(train, entries_of, parts):
 def test_every_pruned_model_sums_to_one(train, entries_of, text, order, form, share):
     model = train(text, order, smoothing=form[0], interpolate=form[1])
     size = model.sizes[0] + round(share * sum(model.sizes[1:]))
-    assert sum(model.pruned(size=size).sizes) == size
-    for pruned in (model.pruned(share**4), model.pruned(size=size)):
+    assert sum(model.prune(size=size).sizes) == size
+    for pruned in (model.prune(share**4), model.prune(size=size)):
         assert_normalised(pruned, entries_of)
         assert all(
             ngram[:-1] in entries for entries in [entries_of(pruned)] for ngram in entries if ngram[1:]
@@ -67,7 +67,7 @@ def test_every_pruned_model_sums_to_one(train, entries_of, text, order, form, sh
 
 def test_a_nearly_certain_word_leaves_the_others_possible(train):
     model = train(["a b c d e"] * 400_000 + ["b a", "c e"], 4, smoothing="witten-bell")
-    for derived in (model.pruned(1e-12), Mixture([model, model]).merged(), model.normalised()):
+    for derived in (model.prune(1e-12), Mixture([model, model]).merge(), model.normalise()):
         assert derived.score("a b c e") > -math.inf
         assert derived.check().error < 1e-5
 

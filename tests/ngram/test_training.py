@@ -115,7 +115,7 @@ def test_lower_casing_is_remembered(train, saved, write):
         assert "CHAUD" in loaded
 
 
-@pytest.mark.parametrize("options", [{"vocabulary": 2}, {"vocabulary": {"a", "b"}}, {"prune": [1]}])
+@pytest.mark.parametrize("options", [{"vocabulary_size": 2}, {"vocabulary": {"a", "b"}}, {"prune": [1]}])
 def test_words_outside_the_vocabulary_are_trained_as_unknown(train, saved, options):
     wanted = train(["a b <unk> a", "b <unk>"], 1 if "prune" in options else 3)
     assert saved(train(["a b c a", "b d"], wanted.order, **options)) == saved(wanted)
@@ -170,7 +170,7 @@ def test_memory_follows_the_data(train, lines):
         (["a"], {"order": 10**12}, "from 1 to 100"),
         (["a"], {"prune": [0, 2, 1]}, "fall as the order rises"),
         (["a"], {"prune": [0] * 4}, "4 counts to prune for 3 orders"),
-        (["a"], {"vocabulary": 0}, "whole number"),
+        (["a"], {"vocabulary_size": 0}, "whole number"),
         (["a"], {"vocabulary": "words.txt"}, "got a string"),
         (["a"], {"smoothing": "kn"}, "try modified-kneser-ney"),
         (["a"], {"amount": 1}, "takes no amount"),
@@ -211,7 +211,7 @@ def test_nodes_past_32_bits_change_no_value(train, lines, saved, write, monkeypa
     def outcome():
         model = train(lines, 4, smoothing="witten-bell", interpolate=False)
         again = NgramModel.load(write(saved(NgramModel.load(write(saved(model, "model.arpa"))))))
-        smaller = Mixture([again, train(lines[:9], 2)]).merged().pruned(1e-3)
+        smaller = Mixture([again, train(lines[:9], 2)]).merge().prune(1e-3)
         return model.tables.suffixes.dtype, saved(smaller, "model.arpa"), again.score(lines[0])
 
     narrow = outcome()

@@ -34,7 +34,7 @@ class Backoffs(NamedTuple):
 
     @classmethod
     def of(cls, model: "NgramModel", sentence: Any, bos: bool = True, eos: bool = True) -> "Backoffs":
-        from likeliest.ngram.text import stream_of
+        from likeliest.ngram.text import Marks, stream_of
 
         sentence = (
             sentence if isinstance(sentence, str) or not hasattr(sentence, "__next__") else list(sentence)
@@ -45,7 +45,7 @@ class Backoffs(NamedTuple):
                 f"{len(found):,} words is over {limits.EXPLAINED_WORDS:,}", "explain one sentence"
             )
         text = model.reading.padded_batch([sentence])
-        stream = stream_of(model.lexicon.encode(text), model.marks(bos, eos))[:-1].tolist()
+        stream = stream_of(model.lexicon.encode(text), Marks.of(model.lexicon, bos, eos))[:-1].tolist()
         tokens = []
         for position, id in enumerate(stream):
             if id != model.lexicon.begin:

@@ -18,7 +18,7 @@ from likeliest.errors import InputError, LikeliestWarning, NoPathError, quoted
 from likeliest.lattice.draft import Draft, Finished, finish
 from likeliest.lattice.graph import NO_WORD, Arcs, Graph, enlarged
 from likeliest.ngram import NgramModel
-from likeliest.ngram.stepping import step
+from likeliest.ngram.stepping import step, word_ids
 from likeliest.ngram.tables import Tables
 
 _LN_10 = math.log(10)
@@ -81,8 +81,8 @@ def rescored(lattice: Finished, model: NgramModel) -> Finished:
 
 def _word_ids(words: Sequence[str], model: NgramModel) -> Integers:
     """The model's id for each label, and at the end `NO_WORD`, which that label indexes."""
-    ids = model.word_ids(words)
-    if len(ids) >= 5 and np.count_nonzero(ids == model.unknown_word) > 0.9 * len(ids):
+    ids = word_ids(model, words)
+    if len(ids) >= 5 and np.count_nonzero(ids == model.lexicon.unknown) > 0.9 * len(ids):
         message = "the model lacks nearly all of a lattice's words; check their case, and --symbols"
         warnings.warn(message, LikeliestWarning, 5)
     return np.append(ids, NO_WORD).astype(np.int32)
@@ -91,7 +91,7 @@ def _word_ids(words: Sequence[str], model: NgramModel) -> Integers:
 def _expanded(graph: Graph, words: Sequence[str], model: NgramModel) -> tuple[Graph, Integers]:
     """The graph with the model's language scores, which may be -inf, and how many copies each node has."""
     ids = _word_ids(words, model)
-    given = _Input(graph, ids[_scored_labels(graph)], model.tables, int(model.end_word))
+    given = _Input(graph, ids[_scored_labels(graph)], model.tables, model.lexicon.end)
     size = min(_FIRST_ROOM * len(graph.label), limits.LATTICE_ARCS)
     arcs = enlarged(Arcs.of([], [], []), size)
     copies = enlarged(_Copies(np.array([model.begin_state], np.int64), np.zeros(2, np.int64)), size + 2)

@@ -5,20 +5,20 @@ from typing import Any
 
 from likeliest._arrays import frozen
 from likeliest._files import PathLike
-from likeliest.errors import InputError
+from likeliest.errors import InputError, checked_count
 from likeliest.ngram.count_files import read_counts
 from likeliest.ngram.counting import Counted, added, up_to
 from likeliest.ngram.estimation import estimate
 from likeliest.ngram.lexicon import BREAK, Lexicon
 from likeliest.ngram.listing import rows_of, write_counts
-from likeliest.ngram.methods import MODIFIED_KNESER_NEY, recipe_for, whole_number, whole_order
+from likeliest.ngram.methods import MODIFIED_KNESER_NEY, recipe_for, whole_order
 from likeliest.ngram.model import NgramModel
 from likeliest.ngram.text import Reading, Sentence, Text, Token, common_reading
-from likeliest.ngram.training import Limit, chosen_words, count_text, require_sentences
+from likeliest.ngram.training import chosen_words, count_text, limit_of, require_sentences
 
 
 class NgramCounts:
-    """How often each n-gram up to some order occurs, with <s> and </s> around each sentence.
+    """Counts say how often each n-gram occurs, with <s> and </s> around each sentence.
 
     >>> counts = NgramCounts.from_text(["to be or not to be"], order=2).add(["let it be"])
     >>> counts["to be"], counts["be </s>"], counts["be to"]
@@ -39,11 +39,11 @@ class NgramCounts:
         characters: bool = False,
         encoding: str = "utf-8",
     ) -> "NgramCounts":
-        """The arguments are those of `NgramModel.train`."""
+        """Count the n-grams of a text, which is given as for `NgramModel.train`."""
         return NgramCounts(*count_text(text, whole_order(order), Reading(lowercase, characters), encoding))
 
     @staticmethod
-    def load(path: PathLike, order: int | None = None, encoding: str = "utf-8") -> "NgramCounts":
+    def load(path: PathLike, order: int | None = None, *, encoding: str = "utf-8") -> "NgramCounts":
         """Read a count file, up to an order or else whole."""
         counts = NgramCounts(*read_counts(path, None if order is None else whole_order(order), encoding))
         trie = counts.counted.trie
@@ -71,17 +71,17 @@ class NgramCounts:
         return int(counts[trie.find(words)])
 
     def items(self, order: int) -> Iterator[tuple[tuple[Token, ...], int]]:
-        """Each n-gram of one order with its count, sorted by its words."""
+        """Yield each n-gram of one order with its count, sorted by its words."""
         lexicon, trie, counts = self.counted
-        order = whole_number(order, "the order", 1, self.order)
+        order = checked_count(order, "the order", 1, self.order)
         words = [*map(self.reading.token, lexicon.words)]
         for rows in rows_of(trie, order, order):
             for row, count in zip(rows.words.tolist(), counts[rows.nodes].tolist(), strict=True):
                 if count:
                     yield tuple(words[word] for word in row), count
 
-    def add(self, text: Text, encoding: str = "utf-8") -> "NgramCounts":
-        """With the counts of more text. The result is the same as counting it all at once."""
+    def add(self, text: Text, *, encoding: str = "utf-8") -> "NgramCounts":
+        """Add the counts of more text, with the same result as counting it all at once."""
         return self + NgramCounts(*count_text(text, self.order, self.reading, encoding))
 
     def __add__(self, other: "NgramCounts") -> "NgramCounts":
@@ -89,7 +89,7 @@ class NgramCounts:
 
     @staticmethod
     def merge(parts: Iterable["NgramCounts"]) -> "NgramCounts":
-        """The sum of any number of counts of one order."""
+        """Add up any number of counts of one order."""
         listed: Sequence[NgramCounts] = list(parts)
         if len(orders := sorted({part.order for part in listed})) != 1:
             raise InputError(f"the counts to merge have the orders {orders}", "give counts of one order")
@@ -107,14 +107,16 @@ class NgramCounts:
         interpolate: bool | None = None,
         amount: float | None = None,
         prune: Iterable[int] | int = (),
-        vocabulary: Limit = None,
+        vocabulary: Iterable[Token] | None = None,
+        vocabulary_size: int | None = None,
     ) -> NgramModel:
-        """The model that `NgramModel.train` makes of the same text, at this order or a lower one."""
-        order = self.order if order is None else whole_number(order, "the order", 1, self.order)
+        """Make the model that `NgramModel.train` would, at this order or a lower one."""
+        order = self.order if order is None else checked_count(order, "the order", 1, self.order)
         recipe, counted = recipe_for(order, smoothing, interpolate, amount, prune), up_to(self.counted, order)
         require_sentences(counted)
-        if vocabulary is not None or recipe.rules[0].least_count > 1:
-            frequencies, rarest = counted.counts[counted.trie.level(1)], recipe.rules[0].least_count
-            words = chosen_words(counted.lexicon.words, frequencies, self.reading, vocabulary, rarest)
+        limit, rarest = limit_of(vocabulary, vocabulary_size), recipe.rules[0].least_count
+        if limit is not None or rarest > 1:
+            frequencies = counted.counts[counted.trie.level(1)]
+            words = chosen_words(counted.lexicon.words, frequencies, self.reading, limit, rarest)
             counted = added([counted], Lexicon.of(words))
         return NgramModel(counted.lexicon, estimate(counted, recipe), self.reading)

@@ -1,12 +1,11 @@
 """The names of the smoothing methods, and what an estimate is asked to do. Nothing here imports NumPy."""
 
 import math
-import operator
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from likeliest import limits
-from likeliest.errors import InputError, quoted
+from likeliest.errors import InputError, checked_count, quoted
 
 MODIFIED_KNESER_NEY, KNESER_NEY = "modified-kneser-ney", "kneser-ney"
 ABSOLUTE, WITTEN_BELL, GOOD_TURING = "absolute", "witten-bell", "good-turing"
@@ -61,7 +60,7 @@ def _amount(method: str, given: Any) -> float:
         raise InputError(f"{method} takes no amount", f"only {', '.join(_AMOUNTS)} do")
     if method == GOOD_TURING:
         whole = int(given) if isinstance(given, float) and given.is_integer() else given
-        return whole_number(whole, "the amount of good-turing", 1, limits.GOOD_TURING_COUNT)
+        return checked_count(whole, "the amount of good-turing", 1, limits.GOOD_TURING_COUNT)
     most = 1 if method == ABSOLUTE else limits.NGRAM_COUNT
     if not (isinstance(given, int | float) and 0 < given <= most and math.isfinite(given)):
         raise InputError(f"the amount of {method} is {quoted(given)}", f"give one above 0, up to {most:g}")
@@ -70,7 +69,7 @@ def _amount(method: str, given: Any) -> float:
 
 def _thresholds(prune: Iterable[int] | int, order: int) -> list[int]:
     listed = prune if isinstance(prune, Iterable) else [0, prune][: whole_order(order)]
-    given = [whole_number(count, "a count to prune", 0, limits.NGRAM_COUNT) for count in listed] or [0]
+    given = [checked_count(count, "a count to prune", 0, limits.NGRAM_COUNT) for count in listed] or [0]
     if len(given) > whole_order(order):
         raise InputError(f"there are {len(given)} counts to prune for {order} orders", "give one an order")
     if given != sorted(given):
@@ -79,11 +78,4 @@ def _thresholds(prune: Iterable[int] | int, order: int) -> list[int]:
 
 
 def whole_order(order: Any) -> int:
-    return whole_number(order, "the order", 1, limits.NGRAM_ORDER)
-
-
-def whole_number(value: Any, name: str, least: int, most: int | None = None) -> int:
-    if hasattr(value, "__index__") and least <= value <= (value if most is None else most):
-        return operator.index(value)
-    span = f"from {least}" + ("" if most is None else f" to {most:,}")
-    raise InputError(f"{name} is {quoted(value)}", f"give a whole number {span}")
+    return checked_count(order, "the order", 1, limits.NGRAM_ORDER)

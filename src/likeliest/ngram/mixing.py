@@ -12,10 +12,10 @@ from likeliest.errors import InputError, quoted
 from likeliest.ngram.building import union
 from likeliest.ngram.lexicon import BREAK, Lexicon
 from likeliest.ngram.model import NgramModel
-from likeliest.ngram.scorer import Scorer, over_pieces
+from likeliest.ngram.scorer import Scorer, over_pieces, stream_scores
 from likeliest.ngram.scoring import Scores
 from likeliest.ngram.tables import Tables, powers, suffix_links
-from likeliest.ngram.text import Text, common_reading, padded_blocks, stream_of
+from likeliest.ngram.text import Marks, Text, common_reading, padded_blocks, stream_of
 from likeliest.ngram.trie import over_slices
 from likeliest.ngram.weights import carried_over, filled, reweighted
 
@@ -25,10 +25,10 @@ _MOST_ROUNDS = 5000
 
 
 class Mixture(Scorer):
-    """p(word | history) is the weighted sum of the models'. By default the weights are equal.
+    """A mixture gives each token the weighted sum of several models' probabilities.
 
-    The vocabulary is the union of theirs. A word that a model lacks has probability 0 there, and <unk> stands
-    for the words that all lack, so that the mixture sums to 1.
+    By default the weights are equal. The vocabulary is the union of the models'. A word that a model lacks
+    has probability 0 there, and <unk> stands for the words that all lack, so that the mixture sums to 1.
     """
 
     def __init__(self, models: Iterable[NgramModel], weights: Iterable[float] | None = None) -> None:
@@ -51,33 +51,21 @@ class Mixture(Scorer):
 
     @property
     def open_vocabulary(self) -> bool:
+        """Say whether any of the models has <unk>."""
         return any(model.open_vocabulary for model in self.models)
 
-    def own_streams(self, stream: Integers) -> list[Integers]:
-        """The stream in each model's ids. A word that it lacks is a `BREAK`, which scores -inf."""
-        return [ids.take(stream) for ids in self._own_ids]
-
-    def _scores(self, stream: Integers) -> list[Scores]:
-        return list(map(NgramModel.score_stream, self.models, self.own_streams(stream)))
-
-    def score_stream(self, stream: Integers) -> Scores:
-        parts = self._scores(stream)
+    def _score_stream(self, stream: Integers) -> Scores:
+        parts = _own_scores(self, stream)
         lengths = np.maximum.reduce([scores.lengths for scores in parts])
-        return Scores(self._mixed([scores.log_probabilities for scores in parts]), lengths)
+        return Scores(_mixed(self.weights, [scores.log_probabilities for scores in parts]), lengths)
 
-    def _mixed(self, logs: list[Floats]) -> Floats:
-        with np.errstate(divide="ignore"):
-            total = sum(weight * powers(part) for weight, part in zip(self.weights, logs, strict=True))
-            mixed: Floats = np.log10(total)
-        return mixed
-
-    def tuned(self, held_out: Text, encoding: str = "utf-8") -> "Mixture":
-        """With the weights that give a text the lowest perplexity, found by expectation-maximisation."""
-        marks = self.marks()._replace(keep_blank=False)
+    def tune(self, held_out: Text, *, encoding: str = "utf-8") -> "Mixture":
+        """Make the mixture whose weights give a text the lowest perplexity."""
+        marks = Marks.of(self.lexicon, keep_blank=False)
 
         def probabilities(text: bytes) -> Floats:
             stream = stream_of(self.lexicon.encode(text), marks)
-            logs = np.array([scores.log_probabilities for scores in self._scores(stream)])
+            logs = np.array([scores.log_probabilities for scores in _own_scores(self, stream)])
             possible = (logs > -np.inf).any(axis=0) & (stream != self.lexicon.begin)
             if not self.open_vocabulary:
                 possible &= stream != self.lexicon.unknown
@@ -88,31 +76,52 @@ class Mixture(Scorer):
             raise InputError("there is no text to tune on that the models allow", "give held-out sentences")
         return Mixture(self.models, _best_weights(np.concatenate(parts, axis=1)).tolist())
 
-    def merged(self) -> NgramModel:
-        """One back-off model. Its n-grams, those of all the models, get exactly the mixture's probability."""
-        return NgramModel(self.lexicon, reweighted(self.mixed_tables(), srilm=False), self.reading)
+    def merge(self) -> NgramModel:
+        """Make one back-off model of the mixture.
 
-    def mixed_tables(self) -> Tables:
-        """Without their weights. Until those are set, they are log 0 only where all the models' are."""
-        with _progress.task("Mixing", len(self.models) + 1) as advance:
-            trie, moved = union(
-                [model.tables.trie for model in self.models], self._new_ids, len(self.lexicon)
-            )
-            suffixes, logs, possible = suffix_links(trie), [], np.zeros(trie.contexts, bool)
+        Its n-grams, those of all the models, get exactly the mixture's probability.
+        """
+        return NgramModel(self.lexicon, reweighted(mixed_tables(self), srilm=False), self.reading)
+
+
+def own_streams(mixture: Mixture, stream: Integers) -> list[Integers]:
+    """The stream in each model's ids. A word that it lacks is a `BREAK`, which scores -inf."""
+    return [ids.take(stream) for ids in mixture._own_ids]
+
+
+def _own_scores(mixture: Mixture, stream: Integers) -> list[Scores]:
+    return list(map(stream_scores, mixture.models, own_streams(mixture, stream)))
+
+
+def _mixed(weights: Iterable[float], logs: list[Floats]) -> Floats:
+    with np.errstate(divide="ignore"):
+        mixed: Floats = np.log10(
+            sum(weight * powers(part) for weight, part in zip(weights, logs, strict=True))
+        )
+    return mixed
+
+
+def mixed_tables(mixture: Mixture) -> Tables:
+    """Without their weights. Until those are set, they are log 0 only where all the models' are."""
+    with _progress.task("Mixing", len(mixture.models) + 1) as advance:
+        trie, moved = union(
+            [model.tables.trie for model in mixture.models], mixture._new_ids, len(mixture.lexicon)
+        )
+        suffixes, logs, possible = suffix_links(trie), [], np.zeros(trie.contexts, bool)
+        advance(1)
+        for model in mixture.models:
+            tables = filled(carried_over(model.tables, trie, suffixes, moved.pop(0)))
+            logs.append(tables.log_probabilities)
+            possible |= tables.backoffs > -np.inf
+            del tables
             advance(1)
-            for model in self.models:
-                tables = filled(carried_over(model.tables, trie, suffixes, moved.pop(0)))
-                logs.append(tables.log_probabilities)
-                possible |= tables.backoffs > -np.inf
-                del tables
-                advance(1)
 
-        def mix(run: slice) -> None:
-            logs[0][run] = self._mixed([part[run] for part in logs])
+    def mix(run: slice) -> None:
+        logs[0][run] = _mixed(mixture.weights, [part[run] for part in logs])
 
-        over_slices(mix, trie.size)
-        del logs[1:]
-        return Tables(trie, suffixes, logs[0], np.where(possible, np.float32(0), np.float32(-np.inf)))
+    over_slices(mix, trie.size)
+    del logs[1:]
+    return Tables(trie, suffixes, logs[0], np.where(possible, np.float32(0), np.float32(-np.inf)))
 
 
 def _checked(weights: Iterable[Any] | None, models: int) -> tuple[float, ...]:

@@ -7,27 +7,27 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Integers
 from likeliest._files import PathLike
-from likeliest.errors import InputError, quoted
+from likeliest.errors import InputError, checked_count, quoted
 from likeliest.ngram import files
 from likeliest.ngram.arpa import Dialect
 from likeliest.ngram.intrinsics import bound
 from likeliest.ngram.lexicon import PADDING, Lexicon
 from likeliest.ngram.listing import lacks_unknown, rows_of
-from likeliest.ngram.methods import MODIFIED_KNESER_NEY, recipe_for, whole_number
-from likeliest.ngram.prediction import Sampler, best_first, distribution, never_predicted
+from likeliest.ngram.methods import MODIFIED_KNESER_NEY, recipe_for
+from likeliest.ngram.prediction import best_first, distribution, never_predicted, samples
 from likeliest.ngram.pruning import entropy_worth, most_worthy
-from likeliest.ngram.scorer import Scorer
+from likeliest.ngram.scorer import Scorer, score_blocks
 from likeliest.ngram.scoring import SHORT_LINE, LineScorer, Scores, score_line, score_stream
 from likeliest.ngram.selection import selected
-from likeliest.ngram.stepping import bound_step
+from likeliest.ngram.stepping import bound_step, word_ids
 from likeliest.ngram.tables import Tables, powers
-from likeliest.ngram.text import Reading, Sentence, Text, Token, stream_of
-from likeliest.ngram.training import Limit
+from likeliest.ngram.text import Marks, Reading, Sentence, Text, Token, stream_of
+from likeliest.ngram.training import limit_of
 from likeliest.ngram.trie import ROOT
 from likeliest.ngram.weights import context_sums, normalised, reweighted
-from likeliest.vocabulary import as_sequence
 
 if TYPE_CHECKING:
     from likeliest.explain.explanation import Explanation
@@ -36,7 +36,7 @@ _LINE_END = b"\n" + PADDING
 
 
 class Normalisation(NamedTuple):
-    """The context whose probabilities are furthest from summing to 1, of all that the model has."""
+    """Of all a model's contexts, this one is furthest from summing to 1."""
 
     error: float
     total: float
@@ -45,7 +45,7 @@ class Normalisation(NamedTuple):
 
 
 class NgramModel(Scorer):
-    """A back-off language model. Scores are log10, as in ARPA files.
+    """A back-off language model scores text in log10, as ARPA files do.
 
     >>> model = NgramModel.train(["time flies", "fruit flies"], order=2, smoothing="mle")
     >>> round(10 ** model.score("time flies"), 6)
@@ -56,7 +56,6 @@ class NgramModel(Scorer):
         """Use `train` or `load`."""
         self.lexicon, self.tables, self.reading = lexicon, tables.frozen(), reading
         self.order, self.state_count = tables.trie.order, tables.trie.contexts
-        self.end_word, self.unknown_word = lexicon.end, lexicon.unknown
         self._as_written = not (reading.lowercase or reading.characters)
 
     @staticmethod
@@ -68,7 +67,8 @@ class NgramModel(Scorer):
         interpolate: bool | None = None,
         amount: float | None = None,
         prune: Iterable[int] | int = (),
-        vocabulary: Limit = None,
+        vocabulary: Iterable[Token] | None = None,
+        vocabulary_size: int | None = None,
         lowercase: bool = False,
         characters: bool = False,
         encoding: str = "utf-8",
@@ -76,12 +76,12 @@ class NgramModel(Scorer):
         temp_dir: PathLike | None = None,
         client: Any = None,
     ) -> "NgramModel":
-        """From a path, a list of `Path`s, or any iterable of strings or of lists of tokens.
+        """Train on a path, a list of `Path`s, or any iterable of strings or of lists of tokens.
 
         `smoothing` is one of `methods.METHODS`, interpolated where it can be, and `amount` is its discount
         or delta. `prune` gives, for each order, the count up to which n-grams are left out; the last holds
-        for higher orders, and a single number for all but unigrams. `vocabulary` is a list of words, or the
-        number of commonest words to keep. `characters` makes each character of a string a token.
+        for higher orders, and a single number for all but unigrams. `vocabulary` lists the words to keep, or
+        `vocabulary_size` keeps the commonest. `characters` makes each character of a string a token.
 
         A text that might take the process past `memory` (such as "2G"; by default, most of what is free) is
         trained in partitions in `temp_dir`, and the model maps files there. With a Dask `client`, its workers
@@ -92,17 +92,23 @@ class NgramModel(Scorer):
         from likeliest.ngram.large.workshop import Resources
 
         recipe = recipe_for(order, smoothing, interpolate, amount, prune)
-        job = Job(text, recipe, Reading(bool(lowercase), bool(characters)), encoding, vocabulary)
+        job = Job(
+            text,
+            recipe,
+            Reading(bool(lowercase), bool(characters)),
+            encoding,
+            limit_of(vocabulary, vocabulary_size),
+        )
         with trained(job, Resources(memory, temp_dir, client)) as result:
             return NgramModel(*result.parts())
 
     @staticmethod
-    def load(path: PathLike, encoding: str = "utf-8") -> "NgramModel":
-        """Read an ARPA file, or map a binary one. The content decides, not the name."""
+    def load(path: PathLike, *, encoding: str = "utf-8") -> "NgramModel":
+        """Read an ARPA file, or map a binary one, whatever its name."""
         return NgramModel(*files.load(path, encoding, Dialect()))
 
     def save(self, path: PathLike) -> None:
-        """As ARPA if the name ends in .arpa, before any .gz, .bz2 or .xz; else in binary form."""
+        """Write an ARPA file if the name ends in .arpa (or .arpa.gz), and else a binary one."""
         files.save(path, self.lexicon, self.tables, self.reading)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -113,27 +119,30 @@ class NgramModel(Scorer):
 
     @cached_property
     def vocabulary(self) -> tuple[Token, ...]:
-        """The word of each id, with <s>, </s> and <unk>."""
+        """These are the words, in the order of their ids, with <s>, </s> and <unk>."""
         return tuple(map(self.reading.token, self.lexicon.words))
 
     def __contains__(self, word: Token) -> bool:
-        return bool(self._id(word) != self.unknown_word)
+        return bool(self._id(word) != self.lexicon.unknown)
 
     @property
     def open_vocabulary(self) -> bool:
-        """Whether the model has <unk>. If not, an unknown word scores -100, as in KenLM."""
+        """Say whether the model has <unk>.
+
+        If not, an unknown word scores -100, as in KenLM.
+        """
         return not lacks_unknown(self.lexicon, self.tables)
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        """The number of n-grams of each order."""
+        """These are the numbers of n-grams of each order."""
         words, *longer = self.tables.trie.sizes()
         return (words - (not self.open_vocabulary), *longer)
 
     def ngrams(self, order: int) -> Iterator[tuple[tuple[Token, ...], float, float]]:
-        """Each n-gram of one order, with its log10 probability and back-off weight."""
-        order = whole_number(order, "the order", 1, self.order)
-        absent = ROOT if self.open_vocabulary else self.unknown_word + 1
+        """Yield each n-gram of one order, with its log10 probability and back-off weight."""
+        order = checked_count(order, "the order", 1, self.order)
+        absent = ROOT if self.open_vocabulary else self.lexicon.unknown + 1
         for rows in rows_of(self.tables.trie, order, order):
             nodes, words = rows.where(rows.nodes != absent)
             ngrams = (tuple(self.vocabulary[word] for word in row) for row in words.tolist())
@@ -141,16 +150,20 @@ class NgramModel(Scorer):
             scores = self.tables.log_probabilities[nodes]
             yield from zip(ngrams, scores.tolist(), weights.tolist(), strict=True)
 
-    def score_stream(self, stream: Integers) -> Scores:
+    def _score_stream(self, stream: Integers) -> Scores:
         return score_stream(self.tables, stream)
 
     def score(self, sentence: Sentence, bos: bool = True, eos: bool = True) -> float:
+        """Give log10 of the probability of a sentence.
+
+        A fragment is scored without <s> (`bos`) or without </s> (`eos`).
+        """
         if type(sentence) is str and self._as_written and sentence.isascii() and "\n" not in sentence:
             text = sentence.encode() + _LINE_END
         else:
             text = self.reading.padded_batch([sentence])
         if len(text) > SHORT_LINE:
-            return float(self.score_blocks([text], self.marks(bos, eos)).log10_probabilities[0])
+            return float(score_blocks(self, [text], Marks.of(self.lexicon, bos, eos)).log10_probabilities[0])
         return self._score_line(bos, eos, text)
 
     @cached_property
@@ -166,48 +179,51 @@ class NgramModel(Scorer):
 
     @cached_property
     def begin_state(self) -> int:
-        """The state after <s>. State 0 is the empty history."""
+        """This is the state after <s>, whereas state 0 is the empty history."""
         return self._step(ROOT, self.lexicon.begin)[1]
 
     def step(self, state: int, word: Token) -> tuple[float, int]:
-        """log10 of the probability of a word, and the next state. `stepping` has the same for kernels."""
+        """Give log10 of the probability of a word in a state, and the next state.
+
+        `likeliest.ngram.stepping` has the same for kernels.
+        """
         if type(state) is not int or not 0 <= state < self.state_count:
-            state = whole_number(state, "the state", 0, self.state_count - 1)
+            state = checked_count(state, "the state", 0, self.state_count - 1)
         return self._step(state, self._id(word))
 
     @cached_property
     def _step(self) -> Callable[[int, int], tuple[float, int]]:
         return bound(bound_step, self.tables, 0, 0)
 
-    def word_ids(self, words: Iterable[Token]) -> Integers:
-        """The int32 id of each word, or that of <unk>."""
-        tokens = [self.lexicon.unknown_word if word == "" else word for word in as_sequence(words, "words")]
-        return self.lexicon.ids([self.reading.joined(tokens)])
-
     def _id(self, word: Token) -> int:
         known = self._ids.get(word) if type(word) is str and not self.reading.lowercase else None
-        return int(self.word_ids([word])[0]) if known is None else known
+        return int(word_ids(self, [word])[0]) if known is None else known
 
     @cached_property
     def _ids(self) -> dict[str, int]:
         return {word: number for number, word in enumerate(self.lexicon.words)}
 
     def state_after(self, context: Sentence, bos: bool = True) -> int:
-        """The state after these words, which open a sentence unless `bos` is false."""
+        """Give the state after some words, which open a sentence unless `bos` is false."""
         tokens = self.lexicon.encode(self.reading.padded_prefix(context))
         state = ROOT
-        for word in stream_of(tokens, self.marks(bos, eos=False))[-1 - self.order : -1].tolist():
+        for word in stream_of(tokens, Marks.of(self.lexicon, bos, eos=False))[-1 - self.order : -1].tolist():
             _, state = self._step(state, word)
         return state
 
     def next_words(
         self, context: Sentence = (), count: int | None = None, bos: bool = True
     ) -> list[tuple[Token, float]]:
-        """The `count` likeliest words after a context, or all, with their probabilities. Ties go by id."""
+        """List the `count` likeliest words after a context, or all, with their probabilities.
+
+        Ties go by id.
+        """
         scores = distribution(self.tables, self.state_after(context, bos))
         barred = never_predicted(self.lexicon, self.tables)
         scores[barred] = np.nan if count is None else -np.inf
-        words = best_first(scores, len(scores) if count is None else whole_number(count, "the count", 0) or 1)
+        words = best_first(
+            scores, len(scores) if count is None else checked_count(count, "the count", 0) or 1
+        )
         if count is not None:
             words = words[scores[words] > -np.inf][:count]
         return list(
@@ -215,42 +231,42 @@ class NgramModel(Scorer):
         )
 
     def sample(
-        self, count: int = 1, *, seed: int | None = None, context: Sentence = (), max_words: int = 1000
-    ) -> list[list[Token]]:
-        """Sentences drawn from the model, or endings for a context, without <s> and </s>."""
-        return list(self.samples(count, seed=seed, context=context, max_words=max_words))
+        self, *, seed: int | None = None, context: Sentence = (), max_words: int = 1000
+    ) -> list[Token]:
+        """Draw a sentence from the model, or an ending for a context, without <s> and </s>."""
+        return next(samples(self, 1, seed, context, max_words))
 
-    def samples(
+    def sample_many(
         self, count: int, *, seed: int | None = None, context: Sentence = (), max_words: int = 1000
-    ) -> Iterator[list[Token]]:
-        """`sample`, one sentence at a time."""
-        sampler = Sampler(
-            self.lexicon, self.tables, None if seed is None else whole_number(seed, "the seed", 0)
-        )
-        state, most = self.state_after(context), whole_number(max_words, "max_words", 0)
-        for _ in range(whole_number(count, "the count", 0)):
-            yield [self.vocabulary[word] for word in sampler.sentence(state, most)]
+    ) -> list[list[Token]]:
+        """Draw `count` sentences, as `sample` draws one."""
+        return list(samples(self, count, seed, context, max_words))
 
-    def pruned(self, threshold: float | None = None, *, size: int | None = None) -> "NgramModel":
-        """Drop n-grams whose loss raises perplexity by less than a fraction, or keep the best `size`."""
+    def prune(self, threshold: float | None = None, *, size: int | None = None) -> "NgramModel":
+        """Drop the n-grams that matter least, by relative entropy.
+
+        Those go whose loss raises perplexity by less than the fraction `threshold`, or all but `size`.
+        """
         if (threshold is None) == (size is None):
             raise InputError("pruning needs either a threshold or a size", "give one of them")
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold < np.inf):
             raise InputError(f"the threshold is {quoted(threshold)}", "give a small number, such as 1e-7")
         if size is not None:
-            size = whole_number(size, "the size, which includes all 1-grams,", self.sizes[0])
+            size = checked_count(
+                size, "the size, which includes all 1-grams,", self.sizes[0], limits.NGRAM_COUNT
+            )
         worth, unlisted = entropy_worth(self.lexicon, self.tables), self.tables.trie.size - sum(self.sizes)
         keep = most_worthy(worth, size + unlisted) if size else worth >= (threshold or 0)
         return NgramModel(self.lexicon, reweighted(selected(self.tables, keep), srilm=False), self.reading)
 
-    def normalised(self) -> "NgramModel":
-        """With the 1-grams scaled, and the back-off weights worked out anew, so that all sums are 1."""
+    def normalise(self) -> "NgramModel":
+        """Make every context sum to 1, by scaling the 1-grams and working out new back-off weights."""
         return NgramModel(self.lexicon, normalised(self.tables.editable()), self.reading)
 
     def explain(
         self, sentence: Sentence, bos: bool = True, eos: bool = True, **options: Any
     ) -> "Explanation":
-        """For each word, the n-gram that matched and the back-off weights that were paid."""
+        """Show, for each word, the n-gram that matched and the back-off weights that were paid."""
         from likeliest.explain.ngram import explain
 
         return explain(self, sentence, bos, eos, **options)
@@ -261,7 +277,7 @@ class NgramModel(Scorer):
         return summary_html(self)
 
     def check(self) -> Normalisation:
-        """How far the model is from summing to 1 in every context."""
+        """Find how far the model is from summing to 1 in every context."""
         sums = context_sums(self.tables)
         errors = np.nan_to_num(np.abs(sums - 1), nan=np.inf)
         worst = int(errors.argmax())

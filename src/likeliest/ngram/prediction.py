@@ -5,17 +5,22 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 from random import Random
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from likeliest._arrays import Floats, Integers
-from likeliest.errors import NoPathError
+from likeliest.errors import NoPathError, checked_count
 from likeliest.ngram.intrinsics import bound
 from likeliest.ngram.lexicon import Lexicon
 from likeliest.ngram.listing import lacks_unknown
 from likeliest.ngram.stepping import bound_step
 from likeliest.ngram.tables import Tables, powers
+from likeliest.ngram.text import Sentence, Token
 from likeliest.ngram.trie import ROOT
+
+if TYPE_CHECKING:
+    from likeliest.ngram.model import NgramModel
 
 _TRIES = 30
 _REMEMBERED_CONTEXTS = 2**14
@@ -49,6 +54,16 @@ def best_first(scores: Floats, count: int) -> Integers:
     least = -np.inf if count >= len(scores) else np.partition(scores, -count)[-count]
     places = np.flatnonzero(scores >= least)
     return places[np.argsort(-scores[places], kind="stable")[:count]]
+
+
+def samples(
+    model: "NgramModel", count: int, seed: int | None, context: Sentence, max_words: int
+) -> Iterator[list[Token]]:
+    seed = None if seed is None else checked_count(seed, "the seed", 0, 2**64 - 1)
+    sampler = Sampler(model.lexicon, model.tables, seed)
+    state, most = model.state_after(context), checked_count(max_words, "max_words")
+    for _ in range(checked_count(count, "the count")):
+        yield [model.vocabulary[word] for word in sampler.sentence(state, most)]
 
 
 class Sampler:

@@ -4,6 +4,7 @@ import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -22,7 +23,7 @@ from likeliest.ngram.text import (
     Sentence,
     Text,
     Token,
-    batches,
+    padded_batches,
     padded_blocks,
     pieces_of,
     size_of,
@@ -37,15 +38,20 @@ _SUSPICIOUS_OOV_RATE = 0.75
 
 
 class TokenScore(NamedTuple):
+    """A token has this score, from the longest n-gram of the model that ends in it."""
+
     word: Token
     log10_probability: float
     order: int
-    """The length of the longest n-gram of the model that ends here."""
+    """The length of that n-gram."""
     oov: bool
 
 
 class Perplexity(NamedTuple):
-    """Both perplexities count </s> as a token. `words` leaves it out, and includes the OOVs."""
+    """A text has these totals, and a perplexity with and without its unknown words (OOVs).
+
+    Both perplexities count </s> as a token. `words` leaves it out, and includes the OOVs.
+    """
 
     perplexity: float
     perplexity_without_oovs: float
@@ -62,92 +68,98 @@ class Scorer(ABC):
     reading: Reading
 
     @abstractmethod
-    def score_stream(self, stream: Integers) -> Scores:
+    def _score_stream(self, stream: Integers) -> Scores:
         """The scores of word ids, in which a `BREAK` ends each sentence."""
 
     def score(self, sentence: Sentence, bos: bool = True, eos: bool = True) -> float:
-        """log10 of the probability of a sentence, or of a fragment without <s> (`bos`) or </s> (`eos`)."""
-        return float(self.score_many([sentence], bos, eos)[0])
+        """Give log10 of the probability of a sentence.
+
+        A fragment is scored without <s> (`bos`) or without </s> (`eos`).
+        """
+        text = self.reading.padded_batch([sentence])
+        return float(score_blocks(self, [text], Marks.of(self.lexicon, bos, eos)).log10_probabilities[0])
 
     def score_many(
         self, sentences: Iterable[Sentence], bos: bool = True, eos: bool = True, *, client: Any = None
     ) -> Floats:
-        """`score` for each sentence, on all cores, or on the workers of a Dask `client`."""
+        """Score each sentence, on all cores or on the workers of a Dask `client`."""
         return self.sentence_scores(sentences, bos, eos, client=client).log10_probabilities
 
     def sentence_scores(
         self, sentences: Iterable[Sentence], bos: bool = True, eos: bool = True, *, client: Any = None
     ) -> SentenceScores:
-        """Like `score_many`, with each sentence's number of tokens and OOVs, and its perplexity."""
-        blocks, marks = map(self.reading.padded_batch, batches(sentences)), self.marks(bos, eos)
-        if client is None:
-            return self.score_blocks(blocks, marks)
-        return self._joined(list(self._on_cluster(client, Scorer._totals, blocks, marks)), marks)
-
-    def score_blocks(self, blocks: Iterable[bytes], marks: Marks) -> SentenceScores:
-        """The same for padded text."""
-        return self._joined(list(over_pieces(lambda text: self._totals(text, marks), blocks)), marks)
-
-    def _joined(self, parts: list[SentenceScores], marks: Marks) -> SentenceScores:
-        parts = parts or [self._totals(PADDING, marks)]
-        return parts[0] if len(parts) == 1 else SentenceScores(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _on_cluster(
-        self, client: Any, method: Callable[..., Result], blocks: Iterable[bytes], marks: Marks
-    ) -> Iterator[Result]:
-        """A method's result for each of the pieces that `over_pieces` makes."""
-        runs = _cluster.runs_of(blocks, _BLOCKS_A_TASK)
-        return chain.from_iterable(_cluster.spread(client, self, _each_piece, runs, method, marks))
+        """Score each sentence, and count its tokens and OOVs."""
+        blocks = padded_batches(sentences, self.reading)
+        return score_blocks(self, blocks, Marks.of(self.lexicon, bos, eos), client)
 
     def token_scores(self, sentence: Sentence, bos: bool = True, eos: bool = True) -> list[TokenScore]:
-        """The score of each token, </s> included."""
+        """Score each token of a sentence, </s> included."""
         text = self.reading.padded_batch([sentence])
-        stream = stream_of(self.lexicon.encode(text), self.marks(bos, eos))
+        stream = stream_of(self.lexicon.encode(text), Marks.of(self.lexicon, bos, eos))
         scored = np.flatnonzero((stream != BREAK) & (stream != self.lexicon.begin))
         words = [word for word in [*split_tokens(text.decode()), END] if word != BEGIN][: len(scored)]
-        columns = [*self.score_stream(stream), stream == self.lexicon.unknown]
+        columns = [*self._score_stream(stream), stream == self.lexicon.unknown]
         return list(map(TokenScore, map(self.reading.token, words), *(c[scored].tolist() for c in columns)))
 
-    def perplexity(self, text: Text, encoding: str = "utf-8", *, client: Any = None) -> Perplexity:
-        """Over a file or any iterable of sentences, in bounded memory. Blank lines are skipped."""
-        return self.blocks_perplexity(padded_blocks(text, self.reading, encoding), size_of(text), client)
+    def perplexity(self, text: Text, *, encoding: str = "utf-8", client: Any = None) -> Perplexity:
+        """Measure the perplexity of files or sentences, in bounded memory.
 
-    def blocks_perplexity(
-        self, blocks: Iterable[bytes], size: int | None = None, client: Any = None
-    ) -> Perplexity:
-        """The same for padded text of about this size."""
-        marks, sums = self.marks()._replace(keep_blank=False), np.zeros(5)
-        if client is None:
-            parts = over_pieces(lambda piece: self._sums(piece, marks), blocks)
-        else:
-            parts = self._on_cluster(client, Scorer._sums, blocks, marks)
-        with _progress.task("Scoring", size) as advance:
-            for done, part in parts:
-                sums += part
-                advance(done)
-        total, known, tokens, oovs, sentences = sums.tolist()
-        if not sentences:
-            raise InputError("there is no text to score", "give at least one sentence")
-        warn_of_oovs(int(oovs), int(tokens - sentences))
-        both = perplexity_of(total, tokens), perplexity_of(known, tokens - oovs)
-        return Perplexity(*both, total, int(oovs), int(tokens - sentences), int(sentences))
+        Blank lines are skipped.
+        """
+        return blocks_perplexity(self, padded_blocks(text, self.reading, encoding), size_of(text), client)
 
-    def marks(self, bos: bool = True, eos: bool = True) -> Marks:
-        return Marks(self.lexicon.begin if bos else BREAK, self.lexicon.end if eos else BREAK, True)
 
-    def _totals(self, text: bytes, marks: Marks) -> SentenceScores:
-        stream = stream_of(self.lexicon.encode(text), marks)
-        return by_sentence(stream, self.score_stream(stream).log_probabilities, self.lexicon)
+def stream_scores(model: Scorer, stream: Integers) -> Scores:
+    return model._score_stream(stream)
 
-    def _sums(self, text: bytes, marks: Marks) -> tuple[int, list[float]]:
-        totals = self._totals(text, marks)
-        return len(text), [*(column.sum() for column in totals), len(totals.tokens)]
+
+def score_blocks(model: Scorer, blocks: Iterable[bytes], marks: Marks, client: Any = None) -> SentenceScores:
+    """`sentence_scores` for padded text."""
+    parts = list(_each_piece(model, _totals, marks, blocks, client)) or [_totals(model, marks, PADDING)]
+    return parts[0] if len(parts) == 1 else SentenceScores(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def blocks_perplexity(
+    model: Scorer, blocks: Iterable[bytes], size: int | None = None, client: Any = None
+) -> Perplexity:
+    """`perplexity` for padded text of about this size."""
+    marks, sums = Marks.of(model.lexicon, keep_blank=False), np.zeros(5)
+    with _progress.task("Scoring", size) as advance:
+        for done, part in _each_piece(model, _sums, marks, blocks, client):
+            sums += part
+            advance(done)
+    total, known, tokens, oovs, sentences = sums.tolist()
+    if not sentences:
+        raise InputError("there is no text to score", "give at least one sentence")
+    warn_of_oovs(int(oovs), int(tokens - sentences))
+    both = perplexity_of(total, tokens), perplexity_of(known, tokens - oovs)
+    return Perplexity(*both, total, int(oovs), int(tokens - sentences), int(sentences))
+
+
+def _totals(model: Scorer, marks: Marks, text: bytes) -> SentenceScores:
+    stream = stream_of(model.lexicon.encode(text), marks)
+    return by_sentence(stream, model._score_stream(stream).log_probabilities, model.lexicon)
+
+
+def _sums(model: Scorer, marks: Marks, text: bytes) -> tuple[int, list[float]]:
+    totals = _totals(model, marks, text)
+    return len(text), [*(column.sum() for column in totals), len(totals.tokens)]
 
 
 def _each_piece(
-    model: Scorer, method: Callable[..., Result], marks: Marks, blocks: list[bytes]
+    model: Scorer, function: Callable[..., Result], marks: Marks, blocks: Iterable[bytes], client: Any
+) -> Iterator[Result]:
+    """`function(model, marks, piece)` for each of the pieces that `over_pieces` makes."""
+    if client is None:
+        return over_pieces(partial(function, model, marks), blocks)
+    runs = _cluster.runs_of(blocks, _BLOCKS_A_TASK)
+    return chain.from_iterable(_cluster.spread(client, model, _on_worker, runs, function, marks))
+
+
+def _on_worker(
+    model: Scorer, function: Callable[..., Result], marks: Marks, run: list[bytes]
 ) -> list[Result]:
-    return list(over_pieces(lambda piece: method(model, piece, marks), blocks))
+    return list(_each_piece(model, function, marks, run, None))
 
 
 def over_pieces(function: Callable[[bytes], Result], blocks: Iterable[bytes]) -> Iterator[Result]:
@@ -165,4 +177,4 @@ def perplexity_of(log10_probability: float, tokens: float) -> float:
 def warn_of_oovs(oovs: int, words: int) -> None:
     if oovs > _SUSPICIOUS_OOV_RATE * words:
         cure = "was the model trained on text of another language, case or tokenisation?"
-        warnings.warn(f"{oovs:,} of {words:,} words are unknown; {cure}", LikeliestWarning, stacklevel=3)
+        warnings.warn(f"{oovs:,} of {words:,} words are unknown; {cure}", LikeliestWarning, stacklevel=4)

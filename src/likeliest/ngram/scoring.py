@@ -27,7 +27,10 @@ class Scores(NamedTuple):
 
 
 class SentenceScores(NamedTuple):
-    """An element for each sentence. Scores are log10, and `tokens` counts all that were scored."""
+    """Each array has an element for each sentence.
+
+    Scores are log10, and `tokens` counts all that were scored.
+    """
 
     log10_probabilities: Floats
     without_oovs: Floats
@@ -35,6 +38,7 @@ class SentenceScores(NamedTuple):
     oovs: Integers
 
     def perplexities(self) -> Floats:
+        """Give the perplexity of each sentence, with its OOVs."""
         with np.errstate(over="ignore", invalid="ignore"):
             return np.power(10, -self.log10_probabilities / self.tokens)
 

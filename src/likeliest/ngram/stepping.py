@@ -4,8 +4,8 @@ From a kernel, with these taken from an `NgramModel` in Python:
 
     model.tables            the first argument of `step`: a named tuple of read-only arrays
     model.begin_state       the state after <s>; state 0 is the empty history
-    model.end_word          the id of </s>
-    model.word_ids(words)   an int32 array with the id of each string, or that of <unk> (`model.unknown_word`)
+    model.lexicon.end       the id of </s>
+    word_ids(model, words)  the int32 id of each word, or that of <unk> (`model.lexicon.unknown`)
 
     log10_probability, state = step(tables, state, word_id)
 
@@ -14,12 +14,26 @@ that the model extends or gives a weight, so histories that differ only before t
 for pruned and foreign models too. A score may be -inf. `step` does not check its arguments.
 """
 
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from likeliest._arrays import Integers
 from likeliest._jit import borrowing, inline, kernel
 from likeliest.ngram.intrinsics import recall
 from likeliest.ngram.tables import Tables
+from likeliest.ngram.text import Token
 from likeliest.ngram.trie import ROOT, child_of
+from likeliest.vocabulary import as_sequence
+
+if TYPE_CHECKING:
+    from likeliest.ngram.model import NgramModel
+
+
+def word_ids(model: "NgramModel", words: Iterable[Token]) -> Integers:
+    tokens = [model.lexicon.unknown_word if word == "" else word for word in as_sequence(words, "words")]
+    return model.lexicon.ids([model.reading.joined(tokens)])
 
 
 @borrowing

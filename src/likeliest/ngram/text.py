@@ -18,7 +18,7 @@ from likeliest._jit import borrowing, kernel
 from likeliest._kinds import ARPA, kind_of
 from likeliest.corpus.text import WHITE_SPACE, Block, read_blocks
 from likeliest.errors import InputError, quoted
-from likeliest.ngram.lexicon import BREAK, PADDING
+from likeliest.ngram.lexicon import BREAK, PADDING, Lexicon
 from likeliest.ngram.spelling import PICTURES, SPACES, spelt, spelt_at_once
 
 Token: TypeAlias = str | int
@@ -174,10 +174,23 @@ def padded_blocks(text: Text, reading: Reading, encoding: str) -> Iterator[bytes
     if (paths := paths_of(text)) is not None:
         yield from (reading.padded(block.text) for path in paths for block in file_blocks(path, encoding))
         return
-    for number, batch in enumerate(batches(text)):
-        if number == 0 and isinstance(batch[0], str):
+    yield from padded_batches(text, reading)
+
+
+def padded_batches(sentences: Any, reading: Reading) -> Iterator[bytes]:
+    """Sentences as padded text, in pieces. An error names the index of its sentence."""
+    for number, batch in enumerate(batches(sentences)):
+        if number == 0 and isinstance(batch[0], str):  # The lines of an open file start with its mark.
             batch[0] = batch[0].removeprefix("\ufeff")
-        yield reading.padded_batch(batch)
+        try:
+            yield reading.padded_batch(batch)
+        except InputError:
+            for index, sentence in enumerate(batch, number * _BATCH):
+                try:
+                    reading.padded_batch([sentence])
+                except InputError as error:
+                    raise InputError(f"sentence {index}: {error.cause}", error.cure) from None
+            raise
 
 
 def pieces_of(text: bytes, size: int) -> Iterator[bytes]:
@@ -195,6 +208,10 @@ class Marks(NamedTuple):
     begin: int
     end: int
     keep_blank: bool
+
+    @staticmethod
+    def of(lexicon: Lexicon, bos: bool = True, eos: bool = True, keep_blank: bool = True) -> "Marks":
+        return Marks(lexicon.begin if bos else BREAK, lexicon.end if eos else BREAK, keep_blank)
 
 
 def stream_of(tokens: Integers, marks: Marks) -> Integers:

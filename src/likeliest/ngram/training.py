@@ -1,18 +1,18 @@
 """From a user's text and options to counts."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Integers
 from likeliest._files import PathLike
 from likeliest.corpus.text import split_tokens
-from likeliest.errors import InputError
+from likeliest.errors import InputError, checked_count
 from likeliest.ngram.counting import Counted, commonest, count_corpus, read_corpus
 from likeliest.ngram.lexicon import Lexicon
-from likeliest.ngram.methods import whole_number
 from likeliest.ngram.text import (
     Marks,
     Reading,
@@ -26,8 +26,16 @@ from likeliest.ngram.text import (
 )
 from likeliest.vocabulary import as_sequence
 
-Limit: TypeAlias = int | Iterable[Token] | None
+Limit: TypeAlias = int | Sequence[Token] | None
 """A vocabulary: the number of commonest words to keep, or the words themselves, or None for all."""
+
+
+def limit_of(vocabulary: Iterable[Token] | None, size: int | None) -> Limit:
+    if vocabulary is not None and size is not None:
+        raise InputError("there is both a vocabulary and a size for it", "give one of them")
+    if size is not None:
+        return checked_count(size, "the vocabulary's size", 1, limits.NGRAM_WORDS)
+    return None if vocabulary is None else as_sequence(vocabulary, "words")
 
 
 def count_text(text: Text, order: int, reading: Reading, encoding: str) -> tuple[Counted, Reading]:
@@ -35,7 +43,7 @@ def count_text(text: Text, order: int, reading: Reading, encoding: str) -> tuple
     text, reading = peeked(text, reading)
     corpus = read_corpus(padded_blocks(text, reading, encoding), size_of(text))
     lexicon = Lexicon.of(corpus.words)
-    marks = Marks(lexicon.begin, lexicon.end, keep_blank=False)
+    marks = Marks.of(lexicon, keep_blank=False)
     return count_corpus(corpus, lexicon, lexicon.ids(corpus.words), marks, order), reading
 
 
@@ -59,11 +67,9 @@ def lexicon_for(
 def chosen_words(
     words: list[str], counts: Integers, reading: Reading, vocabulary: Limit, least_count: int
 ) -> list[str]:
-    if vocabulary is None:
-        return commonest(words, counts, None, least_count)
-    if not isinstance(vocabulary, Iterable):
-        return commonest(words, counts, whole_number(vocabulary, "the vocabulary's size", 1), least_count)
-    return split_tokens(reading.joined(as_sequence(vocabulary, "words")))
+    if vocabulary is None or isinstance(vocabulary, int):
+        return commonest(words, counts, vocabulary, least_count)
+    return split_tokens(reading.joined(vocabulary))
 
 
 def read_word_list(path: PathLike, encoding: str) -> list[str]:

@@ -81,7 +81,7 @@ class Source:
             return None
         from likeliest.ngram import NgramModel
 
-        return NgramModel.load(self._lm, self.settings.encoding)
+        return NgramModel.load(self._lm, encoding=self.settings.encoding)
 
     def attempts(
         self, work: Callable[["Lattice"], Result], rescored: bool = True

@@ -7,7 +7,9 @@ from likeliest.cli.lm import building, inspecting, scoring
 
 @click.group()
 def lm() -> None:
-    """Train and use n-gram language models. Scores are log10.
+    """Train and use n-gram language models.
+
+    Scores are log10.
 
     \b
     Example:

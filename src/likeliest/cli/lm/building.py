@@ -86,7 +86,7 @@ def train(
     from likeliest.ngram.large.training import Job, trained
     from likeliest.ngram.large.workshop import Resources
     from likeliest.ngram.text import Reading
-    from likeliest.ngram.training import read_word_list
+    from likeliest.ngram.training import limit_of, read_word_list
 
     if word_list and vocabulary_size:
         raise click.UsageError("give --vocabulary or --vocabulary-size, not both")
@@ -94,15 +94,15 @@ def train(
         raise click.UsageError("--counts are added up in memory, so give --memory or --scheduler the text")
     check_output(output, [*source["files"], *source["count_files"], *filter(None, [word_list])])
     options: dict[str, Any] = {"smoothing": smoothing, "interpolate": interpolate, "amount": amount}
-    options["vocabulary"] = read_word_list(word_list, source["encoding"]) if word_list else vocabulary_size
+    options["vocabulary"] = read_word_list(word_list, source["encoding"]) if word_list else None
     options["prune"] = prune[0] if prune and len(prune) == 1 else prune or ()
     if source["count_files"]:
-        counts_of(order=order, **source).estimate(**options).save(output)
+        counts_of(order=order, **source).estimate(**options, vocabulary_size=vocabulary_size).save(output)
         return
     text = text_of(source["files"] or "-", source["field"], source["encoding"])
     recipe = methods.recipe_for(order, smoothing, interpolate, amount, options["prune"])
     reading = Reading(source["lowercase"], source["characters"])
-    job = Job(text, recipe, reading, source["encoding"], options["vocabulary"])
+    job = Job(text, recipe, reading, source["encoding"], limit_of(options["vocabulary"], vocabulary_size))
     with (
         connected(scheduler) as client,
         trained(job, Resources(memory, temp_dir or _folder_of(output), client)) as result,
@@ -149,7 +149,9 @@ def mix(
     encoding: str,
     as_json: bool,
 ) -> None:
-    """Mix models into one, and print their weights. To mix token by token, see --mix of `score`.
+    """Mix models into one, and print their weights.
+
+    To mix token by token, see --mix of `score`.
 
     \b
     Example:
@@ -163,9 +165,9 @@ def mix(
         raise click.UsageError("give -o to write the mixture, or --tune to find its weights")
     check_output(output or "-", [*models, *filter(None, [held_out])])
     mixture = Mixture([load(model, held_out or "") for model in models], weights)
-    mixture = mixture.tuned(text_of([held_out], field, encoding), encoding) if held_out else mixture
+    mixture = mixture.tune(text_of([held_out], field, encoding), encoding=encoding) if held_out else mixture
     if output:
-        mixture.merged().save(output)
+        mixture.merge().save(output)
     lines = [f"{weight:.7f}\t{model}" for weight, model in zip(mixture.weights, models, strict=True)]
     report = to_json({"models": models, "weights": mixture.weights}) if as_json else "\n".join(lines)
     click.echo(report, err=output == "-")
@@ -188,7 +190,7 @@ def prune(model: str, output: str, threshold: float | None, size: int | None) ->
     if (threshold is None) == (size is None):
         raise click.UsageError("give either --threshold or --size")
     check_output(output, [model])
-    load(model).pruned(threshold, size=size).save(output)
+    load(model).prune(threshold, size=size).save(output)
 
 
 @click.command()
@@ -206,8 +208,8 @@ def convert(source: str, target: str, normalise: bool, encoding: str) -> None:
     from likeliest.ngram import NgramModel
 
     check_output(target, [source])
-    model = NgramModel.load(source, encoding)
-    (model.normalised() if normalise else model).save(target)
+    model = NgramModel.load(source, encoding=encoding)
+    (model.normalise() if normalise else model).save(target)
 
 
 COMMANDS = (train, count, mix, prune, convert)

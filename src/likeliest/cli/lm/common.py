@@ -102,7 +102,7 @@ def counts_of(
         option for option, asked in reading.items() if asked and not getattr(counts.reading, option)
     ]:
         raise InputError(f"the counts were not made with --{added[0]}", "leave it out, or count again")
-    return counts.add(text_of(files, field, encoding), encoding) if files else counts
+    return counts.add(text_of(files, field, encoding), encoding=encoding) if files else counts
 
 
 def text_of(files: Iterable[str], field: str | None, encoding: str) -> Any:

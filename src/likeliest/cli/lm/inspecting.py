@@ -44,9 +44,11 @@ def sample(model: str, count: int, context: str, max_words: int, seed: int | Non
     Example:
       likeliest lm sample model.lm -n 5 --seed 1
     """
+    from likeliest.ngram.prediction import samples
+
     loaded = load(model)
     gap = "" if loaded.reading.characters else " "
-    for words in loaded.samples(count, seed=seed, context=context, max_words=max_words):
+    for words in samples(loaded, count, seed, context, max_words):
         text = gap.join(filter(None, [context, *map(str, words)]))
         if as_json:
             print_json({"text": text, "tokens": words})
@@ -81,7 +83,7 @@ def info(model: str, as_json: bool) -> None:
     loaded = load(model)
     traits = {"open_vocabulary": loaded.open_vocabulary, **loaded.reading._asdict()}
     if as_json:
-        print_json({"order": loaded.order, "ngrams": loaded.sizes, **traits})
+        print_json({"order": loaded.order, "sizes": loaded.sizes, **traits})
         return
     sizes = [(f"{order}-grams", f"{size:,}") for order, size in enumerate(loaded.sizes, 1)]
     answers = [(name.replace("_", " "), "yes" if value else "no") for name, value in traits.items()]
@@ -93,7 +95,9 @@ def info(model: str, as_json: bool) -> None:
 @click.option("--tolerance", type=click.FloatRange(0), default=1e-3, help="How far from 1 a sum may be.")
 @json_option
 def check(model: str, tolerance: float, as_json: bool) -> None:
-    """Check that the probabilities sum to 1 in every context. Exit with 1 if they do not.
+    """Check that the probabilities sum to 1 in every context.
+
+    Exit with 1 if they do not.
 
     \b
     Example:

@@ -96,7 +96,9 @@ def perplexity(
     as_json: bool,
     scheduler: str | None,
 ) -> None:
-    """Measure perplexity, with and without the unknown words (OOVs). Blank lines are skipped.
+    """Measure perplexity, with and without the unknown words (OOVs).
+
+    Blank lines are skipped.
 
     \b
     Example:
@@ -104,7 +106,7 @@ def perplexity(
     """
     scorer = load_mixed(model, mix, weights, *files)
     with connected(scheduler) as client:
-        result = scorer.perplexity(text_of(files, field, encoding), encoding, client=client)
+        result = scorer.perplexity(text_of(files, field, encoding), encoding=encoding, client=client)
     if as_json:
         print_json(result._asdict())
         return
@@ -139,7 +141,9 @@ def compare(
     as_json: bool,
     **source: Any,
 ) -> None:
-    """Tabulate held-out perplexity, without OOVs, by smoothing method and order. The text is counted once.
+    """Tabulate held-out perplexity, without OOVs, by smoothing method and order.
+
+    The text is counted once.
 
     \b
     Example:
@@ -153,7 +157,7 @@ def compare(
     counts, names = counts_of(order=orders[-1], **source), dict.fromkeys(smoothing or methods.METHODS)
     rows: dict[tuple[str, str], list[str]] = {}
     for name, interpolated, order, result in comparison.compare(
-        counts, text, orders, names, interpolate, source["encoding"]
+        counts, text, orders=orders, smoothing=names, interpolate=interpolate, encoding=source["encoding"]
     ):
         form = ("interpolated" if interpolated else "backed off") if name in methods.EITHER_FORM else ""
         rows.setdefault((name, form), []).append(f"{result.perplexity_without_oovs:.2f}")

@@ -19,9 +19,9 @@ from likeliest.cli.lm.common import record_in, sentences_in
 from likeliest.cli.output import Failures, to_json
 from likeliest.corpus.text import WHITE_SPACE, Block, read_blocks
 from likeliest.errors import InputError
-from likeliest.ngram.scorer import Scorer, warn_of_oovs
+from likeliest.ngram.scorer import Scorer, score_blocks, warn_of_oovs
 from likeliest.ngram.scoring import SentenceScores
-from likeliest.ngram.text import file_blocks, size_of
+from likeliest.ngram.text import Marks, file_blocks, size_of
 
 _BLOCK_BYTES = 2**18
 _TASK_BYTES = 2**22
@@ -103,7 +103,9 @@ def _print(output: list[str | InputError], path: str, failures: Failures, reques
 
 
 def _score_text(model: Scorer, request: Request, block: Block) -> _Scored:
-    scores = model.score_blocks([model.reading.padded(block.text)], model.marks(request.bos, request.eos))
+    scores = score_blocks(
+        model, [model.reading.padded(block.text)], Marks.of(model.lexicon, request.bos, request.eos)
+    )
     words = scores.tokens - request.eos
     if request.copies_lines:
         output = [

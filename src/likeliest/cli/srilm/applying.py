@@ -14,7 +14,7 @@ from likeliest.ngram.building import union
 from likeliest.ngram.estimation import events_of
 from likeliest.ngram.lexicon import BREAK, UNKNOWN, Lexicon
 from likeliest.ngram.listing import lacks_unknown
-from likeliest.ngram.mixing import Mixture
+from likeliest.ngram.mixing import Mixture, mixed_tables
 from likeliest.ngram.model import NgramModel
 from likeliest.ngram.prediction import Sampler
 from likeliest.ngram.pruning import gain_over_backoff
@@ -78,7 +78,7 @@ def _load(path: str, given: Given, words: Conventions) -> NgramModel:
 def _transformed(model: NgramModel | Mixture, given: Given, words: Conventions) -> NgramModel:
     lexicon = model.lexicon
     if isinstance(model, Mixture):
-        tables = words.renormalised(lexicon, model.mixed_tables())
+        tables = words.renormalised(lexicon, mixed_tables(model))
     else:
         tables = words.renormalised(lexicon, model.tables.editable()) if "-renorm" in given else model.tables
     tables = words.pruned(lexicon, tables)

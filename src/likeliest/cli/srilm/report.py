@@ -13,9 +13,9 @@ from likeliest._parallel import parallel_map
 from likeliest.cli.srilm.words import PAUSE, Conventions
 from likeliest.corpus.text import WHITE_SPACE, split_tokens
 from likeliest.ngram.lexicon import BREAK
-from likeliest.ngram.mixing import Mixture
+from likeliest.ngram.mixing import Mixture, own_streams
 from likeliest.ngram.model import NgramModel
-from likeliest.ngram.scorer import perplexity_of
+from likeliest.ngram.scorer import perplexity_of, stream_scores
 from likeliest.ngram.scoring import Scores, score_stream
 from likeliest.ngram.text import stream_of
 
@@ -74,7 +74,7 @@ def _block(model: NgramModel | Mixture, words: Conventions, text: str) -> tuple[
 def _scores(model: NgramModel | Mixture, stream: Integers) -> Scores:
     """SRILM adds weights in single precision, which shows in the last digit of a report."""
     return (
-        model.score_stream(stream)
+        stream_scores(model, stream)
         if isinstance(model, Mixture)
         else score_stream(model.tables, stream, np.float32)
     )
@@ -101,7 +101,7 @@ def _token_lines(
 def _labels(model: NgramModel | Mixture, stream: Integers) -> Iterator[str]:
     """For each token, the order that each model matched."""
     if isinstance(model, Mixture):
-        parts = zip(model.models, model.own_streams(stream), strict=True)
+        parts = zip(model.models, own_streams(model, stream), strict=True)
         return map("".join, zip(*(_labels(*part) for part in parts), strict=True))
     lacking = (stream == BREAK) | (stream == model.lexicon.unknown) & (not model.open_vocabulary)
     lengths = np.where(lacking, 0, _scores(model, stream).lengths)

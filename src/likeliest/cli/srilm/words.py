@@ -52,8 +52,7 @@ class Conventions:
         return Lexicon.of([*words, *self.non_events], self.unknown)
 
     def marks(self, lexicon: Lexicon) -> Marks:
-        begin = BREAK if "-no-sos" in self.given else lexicon.begin
-        return Marks(begin, BREAK if "-no-eos" in self.given else lexicon.end, keep_blank=False)
+        return Marks.of(lexicon, "-no-sos" not in self.given, "-no-eos" not in self.given, keep_blank=False)
 
     def renormalised(self, lexicon: Lexicon, tables: Tables) -> Tables:
         """The tables must be editable."""

@@ -64,7 +64,7 @@ def _in_memory(job: Job, corpus: Corpus) -> InMemory:
     rules = job.recipe.rules
     lexicon = lexicon_for(corpus.words, corpus.frequencies, job.reading, job.vocabulary, rules[0].least_count)
     ids = lexicon.ids(corpus.words)
-    counted = count_corpus(corpus, lexicon, ids, Marks(lexicon.begin, lexicon.end, False), len(rules))
+    counted = count_corpus(corpus, lexicon, ids, Marks.of(lexicon, keep_blank=False), len(rules))
     corpus.words.clear()
     require_sentences(counted, job.text)
     return InMemory(lexicon, estimate(counted, job.recipe), job.reading)
@@ -93,7 +93,7 @@ def _on_disk(job: Job, spill: Spill, client: Any) -> OnDisk:
     shards = shards_of(tokens, size := workshop.share(len(tokens), counting_bytes(order)))
     if client is None and (longest := max(shard.stop - shard.start for shard in shards)) > 2 * size:
         spill.budget.require(longest * counting_bytes(order), "counting the longest line")
-    counted = count_shards(workshop, tokens, shards, ids, Marks(lexicon.begin, lexicon.end, False), order)
+    counted = count_shards(workshop, tokens, shards, ids, Marks.of(lexicon, keep_blank=False), order)
     discard([tokens, ids])
     # The marks can double the tokens, since a line has at least a word and a break.
     orders = partitioned(workshop, merged(workshop, counted, len(lexicon), 2 * len(tokens)), lexicon.begin)

@@ -32,7 +32,10 @@ def assert_normalised(model, entries_of):
     TEXTS, ORDERS, st.lists(st.integers(0, 2), min_size=4, max_size=4), st.sampled_from([None, 2, ["a", "z"]])
 )
 def test_every_method_sums_to_one(train, entries_of, smoothing, interpolate, text, order, prune, vocabulary):
-    options = {"prune": sorted(prune)[:order], "vocabulary_size" if vocabulary == 2 else "vocabulary": vocabulary}
+    options = {
+        "prune": sorted(prune)[:order],
+        "vocabulary_size" if vocabulary == 2 else "vocabulary": vocabulary,
+    }
     model = train(text, order, smoothing=smoothing, interpolate=interpolate, **options)
     assert_normalised(model, entries_of)
     if smoothing != "mle":

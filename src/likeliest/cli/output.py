@@ -65,7 +65,7 @@ class Failures:
         self._as_json = as_json
         self.count = 0
 
-    def add(self, error: Exception, path: str, line: int | None, **keys: Any) -> None:
+    def add(self, error: Exception, path: str, line: int | None, /, **keys: Any) -> None:
         """Print `{"error": ...}`, or else an empty line with the reason on standard error."""
         self.count += 1
         placed = (error if isinstance(error, InputError) else InputError(str(error))).at(path, line)

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 from pytest import approx
 
 from likeliest import HMM
+from likeliest.hmm import Gaussian
 
 
 @pytest.fixture
@@ -84,3 +86,53 @@ def test_fasta_records_are_sequences(run, tmp_path):
         ("one", "xxyy"),
         ("two", "x"),
     ]
+
+
+def test_a_labelled_table_trains_and_cross_validates(run, tmp_path):
+    covariances = [[[1, 0.9], [0.9, 1]], [[1, -0.9], [-0.9, 1]]]
+    truth = HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], Gaussian([[0, 0]] * 2, covariances=covariances))
+    truth.save(tmp_path / "truth")
+    table = run("hmm", "sample", tmp_path / "truth", "--length", 200, "-n", 10, "--seed", 0).stdout
+    options = [
+        "--emissions=gaussian",
+        "--label-column=state",
+        "--sequence-column=sequence",
+        "--columns=x1,x2",
+    ]
+    run("hmm", "train", *options, "--covariance=full", "-o", tmp_path / "m", input=table)
+    model = HMM.load(tmp_path / "m")
+    assert model.emissions.covariances[model.states.index("1")] == approx(np.array(covariances[1]), abs=0.15)
+    full, diagonal = (
+        run("hmm", "cross-validate", *options, "--covariance", kind, "--json", input=table).records[0][
+            "accuracy"
+        ]
+        for kind in ("full", "diagonal")
+    )
+    assert full > 0.9 > 0.65 > diagonal
+    unlabelled = run(
+        "hmm", "train", *options, "-o", tmp_path / "m", input=table + "1\t0\t1\t1\t\n", exit_code=1
+    )
+    assert "hmm fit" in unlabelled.stderr
+
+
+def test_a_stream_does_not_guess_at_a_blank_line(run, pump):
+    def states(*options, exit_code=0):
+        result = run("hmm", "stream", pump[0], "--json", *options, input="1\n\n9\n", exit_code=exit_code)
+        return [record.get("error") or record["filter"]["1"] for record in result.records]
+
+    hmm = HMM.load(pump[0])
+    assert "line 2: this blank line" in states(exit_code=1)[1]
+    assert states("--blank-lines=missing") == approx(hmm.filter([1, None, 9])[:, 1])
+    assert states("--blank-lines=skip") == approx(hmm.filter([1, 9])[:, 1])
+    assert len(run("hmm", "stream", pump[0], "--json", input="1\n9\n\n\n").records) == 2
+
+
+def test_long_tables_are_printed_whole(run, pump, monkeypatch):
+    monkeypatch.setattr("likeliest.cli.hmm.printing._CELLS_AT_ONCE", 4)
+    values = np.linspace(0, 5, 11) ** 1.1
+    text, expected = "\n".join(map(str, values)), HMM.load(pump[0]).posteriors(values)
+    assert (
+        run("hmm", "posteriors", pump[0], "--json", input=text).records[0]["posteriors"] == expected.tolist()
+    )
+    rows = [f"1\t{step}\t{low:.6g}\t{high:.6g}" for step, (low, high) in enumerate(expected)]
+    assert run("hmm", "posteriors", pump[0], input=text).stdout.splitlines()[1:] == rows

@@ -12,8 +12,8 @@ EXPECTED = [[1.5, -20], [math.nan, 1200], [0.25, 3], [4, 3]]
 CLEAN = "day,load,heat\nMon,1.5,-20\nTue,,1200\nWed,0.25,3\nThu,4,3\n"
 
 
-def read(path, decimal=None, **choice):
-    return read_file(str(path), Choice(**choice), Reading(decimal=decimal))[0]
+def read(path, decimal=None, blank_lines=None, **choice):
+    return read_file(str(path), Choice(**choice), Reading(decimal=decimal, blank_lines=blank_lines))[0]
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_a_table_reads_alike_however_it_is_saved(write, text):
     ("text", "expected"),
     [
         ("1.5\n-2\n0.5\n", [[1.5], [-2], [0.5]]),
-        ('load\n1.5\n""\n\n0.5\nNA\n', [[1.5], [math.nan], [0.5], [math.nan]]),
+        ('load\n1.5\n""\n0.5\nNA\n', [[1.5], [math.nan], [0.5], [math.nan]]),
         ("1.5 2\n-2 7\n0.5 1\n", [[1.5, 2], [-2, 7], [0.5, 1]]),
         ("a,b\n1.5,2\n,\n-2,7\n0.5,1\n", [[1.5, 2], [math.nan] * 2, [-2, 7], [0.5, 1]]),
         ("0,1\n1.5,2\n-2,7\n0.5,1\n", [[1.5, 2], [-2, 7], [0.5, 1]]),
@@ -87,6 +87,27 @@ def test_rows_are_grouped_by_the_text_of_their_sequence(write):
     )
 
 
+@pytest.mark.parametrize("head", ["", "load\n", "Report\n\nload\n"])
+def test_a_blank_line_in_a_lone_column_is_not_guessed(write, head):
+    path = write(head + "1.5\n\n0.5\n2.5\n", "t.csv")
+    with pytest.raises(InputError, match=f"line {head.count(chr(10)) + 2}: this blank line could be"):
+        read(path)
+    np.testing.assert_equal(read(path, blank_lines="missing").values.ravel(), [1.5, math.nan, 0.5, 2.5])
+    assert read(path, blank_lines="skip").values.ravel().tolist() == [1.5, 0.5, 2.5]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("\nload\n1.5\n0.5\n\n \n", [1.5, 0.5]),
+        ("load\r\r\n" + "1.5\r\r\n0.5\r\r\n" * 2, [1.5, 0.5] * 2),
+        ('""\n1.5\n0.5\n""\n', [math.nan, 1.5, 0.5, math.nan]),
+    ],
+)
+def test_other_blank_lines_leave_no_doubt(write, text, expected):
+    np.testing.assert_equal(read(write(text, "t.csv")).values.ravel(), expected)
+
+
 def test_a_summary_row_is_left_out_aloud(write):
     with pytest.warns(LikeliestWarning, match="line 6: the summary row"):
         np.testing.assert_equal(read(write(CLEAN + "Total,5.75,1186\n", "t.csv")).values, EXPECTED)
@@ -113,6 +134,8 @@ def test_one_column_of_decimal_commas_needs_the_option(write):
         ("day;n\nMon;1.234\nTue;2.345\nWed;987\n", "name the decimal mark"),
         ("ticker,x\n" + "A,1.5\nB,0.2\nA,2\nB,0.1\n" * 5, "'ticker' may name sequences"),
         ("rig,x\n" + "7,1.5\n9,0.2\n7,2\n9,0.1\n" * 5, "'rig' may name sequences"),
+        (CLEAN.replace("Mon", '"Mon').replace("Wed", '"Wed'), "line 2: this row cannot be read"),
+        (CLEAN.replace("0.25", "1e999"), "line 4: '1e999' in column 'load' is not a number"),
         ("\n\n", "there are no rows"),
     ],
 )

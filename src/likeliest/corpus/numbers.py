@@ -3,8 +3,10 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from typing import cast
 
+import numpy as np
+
+from likeliest._arrays import Floats
 from likeliest.errors import InputError, quoted
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "—", "–", "."])
@@ -32,18 +34,26 @@ def number_in(cell: str, mark: str) -> float | None:
         return None
     plain = re.sub(f"[^0-9{mark}]", "", match["digits"]).replace(mark, ".")
     value = float(plain + (match["exponent"] or "")) / (100 if match["unit"] == "%" else 1)
+    if math.isinf(value):
+        return None
     return -value if match["open"] or match["late_sign"] or match["sign"] in ("-", "−") else value
 
 
-def numbers_in(tokens: Sequence[str]) -> list[float]:
+def numbers_in(tokens: Sequence[str]) -> Floats:
     """Tokens of plain text, which have a decimal point. A missing one is NaN."""
-    readings = {
-        token: math.nan if token.lower() in MISSING else number_in(token, ".")
-        for token in dict.fromkeys(tokens)
-    }
-    for token in (token for token, value in readings.items() if value is None or "," in token):
-        raise InputError(f"{quoted(token)} is not a number", "write it like -1.5, or as NA if it is missing")
-    return cast(list[float], [readings[token] for token in tokens])
+    from likeliest.corpus.decimals import read_decimals
+
+    joined = "\0".join([*tokens, ""]).encode(errors="replace")
+    values = read_decimals(np.frombuffer(joined, np.uint8), len(tokens), ".")
+    for place in np.flatnonzero(np.isinf(values)).tolist():
+        token = tokens[place]
+        value = math.nan if token.lower() in MISSING else None if "," in token else number_in(token, ".")
+        if value is None:
+            raise InputError(
+                f"{quoted(token)} is not a number", "write it like -1.5, or as NA if it is missing"
+            )
+        values[place] = value
+    return values
 
 
 def is_number(cell: str) -> bool:

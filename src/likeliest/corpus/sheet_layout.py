@@ -1,27 +1,28 @@
-"""Finds a table's delimiter, rows and header, whatever titles stand above it."""
+"""Finds a table's delimiter and header, whatever titles stand above it."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
 from itertools import chain, islice
+from operator import itemgetter
 
 from likeliest.corpus.numbers import MISSING, is_number
 from likeliest.corpus.text import split_tokens
-from likeliest.errors import InputError
 
 SAMPLE = 300
 
 _SPOILT_VALUE = re.compile(r"[#<>]|[-+]?(inf|infinity)$|[-+.]?[0-9]", re.IGNORECASE)
 
-Row = tuple[int, list[str]]
+
+def first_lines(text: str, count: int) -> list[str]:
+    """Those that are not blank."""
+    return list(islice(filter(str.strip, map(itemgetter(0), re.finditer(".+", text))), count))
 
 
-def delimiter_of(lines: list[str], decimal: str | None) -> tuple[str | None, int]:
+def delimiter_of(text: str, decimal: str | None) -> tuple[str | None, int]:
     """The delimiter ("" for white space, None for a single column), and how many lines declare it."""
-    if lines and (declared := re.fullmatch(r'"?sep=([,;|\t])"?[,;\s]*', lines[0])):
+    if declared := re.match(r'"?sep=([,;|\t])"?[,; \t]*\n', text):
         return declared[1], 1
-    sample = [line[:100_000] for line in islice(filter(str.strip, lines), SAMPLE)]
+    sample = [line[:100_000] for line in first_lines(text, SAMPLE)]
     for delimiter in "\t;|,".replace(decimal or "\0", ""):
         if 2 * sum(delimiter in re.sub('"[^"]*"', "", line) for line in sample) > len(sample):
             return delimiter, 0
@@ -30,25 +31,6 @@ def delimiter_of(lines: list[str], decimal: str | None) -> tuple[str | None, int
     # Under a single name, or with nothing but single numbers beside it, `1 200` is one number.
     is_grouped = any(len(row) == 1 for row in rows) and all(map(is_number, sample[len(sample) // 2 :]))
     return "" if 2 * spaced > len(rows) and not is_grouped else None, 0
-
-
-def rows_in(lines: list[str], delimiter: str | None, skipped: int, path: str) -> Iterator[Row]:
-    if delimiter == "":
-        yield from enumerate(map(split_tokens, lines), 1)
-        return
-    reader = csv.reader(
-        (line + "\n" for line in lines[skipped:]), delimiter=delimiter or "\x1f", skipinitialspace=True
-    )
-    line = skipped + 1
-    try:
-        for cells in reader:
-            if reader.line_num + skipped == len(lines) > line and cells[-1].endswith("\n"):
-                raise csv.Error("a quote is never closed")
-            if len(cells) > 1 or lines[line - 1].strip():
-                yield line, cells
-            line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"this row cannot be read ({error})", "look for a stray quote", path, line) from None
 
 
 def header_of(rows: list[list[str]]) -> tuple[list[str], int]:

@@ -2,17 +2,19 @@
 
 import warnings
 from collections import Counter
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from likeliest import _progress
-from likeliest.corpus.labelled import Corpus, as_labelled
+from likeliest._arrays import Integers
+from likeliest.corpus.labelled import Corpus
 from likeliest.errors import InputError, LikeliestWarning, checked_count
 from likeliest.evaluate.labels import Confusion, Scores
 from likeliest.hmm.answers import Decoder
+from likeliest.hmm.examples import Examples
 from likeliest.hmm.model import HMM
+from likeliest.hmm.training import estimate, options_from
 
 
 class CrossValidation(NamedTuple):
@@ -48,30 +50,28 @@ def cross_validate(
 
     Sequence n is held out in fold n modulo `folds`. `options` are those of `HMM.train`.
     """
-    reading = {key: options[key] for key in ("format", "column", "characters", "encoding") if key in options}
-    sequences = list(as_labelled(corpus, **reading))
-    if checked_count(folds, "folds", 2) > len(sequences):
-        cause = f"{len(sequences):,} sequences cannot make {folds:,} folds"
+    settings, source = options_from(options)
+    examples = settings.examples(corpus, source)
+    if checked_count(folds, "folds", 2) > (sequences := len(examples.lengths)):
+        cause = f"{sequences:,} sequences cannot make {folds:,} folds"
         raise InputError(cause, "use no more folds than there are sequences")
     confusions, failed = [], 0
     with _progress.task("Cross-validating", folds) as advance:
-        for fold in range(folds):
-            model = HMM.train(
-                [sequence for n, sequence in enumerate(sequences) if n % folds != fold], **options
-            )
-            held_out = sequences[fold::folds]
-            paths = model.decode_many(
-                [list(sequence.observations) for sequence in held_out], decoder=decoder, strict=False
-            )
-            predicted = np.array([*model.states, None], object)[paths.flat]  # No answer is state -1.
-            confusions.append(
-                Confusion.of(chain.from_iterable(sequence.labels for sequence in held_out), predicted)
-            )
+        for held in (np.arange(sequences) % folds == fold for fold in range(folds)):
+            model, held_out = HMM._of(estimate(examples.part(~held), settings)), examples.part(held)
+            paths = model.decode_many(held_out.observations, held_out.lengths, decoder=decoder, strict=False)
+            confusions.append(_confusion(held_out, paths.flat, model.states))
             failed += int(np.count_nonzero(paths.flat[paths.offsets[:-1]] < 0))
             advance(1)
     if failed:
-        message = f"{failed:,} of {len(sequences):,} sequences had no path, and count as wrong throughout"
-        warnings.warn(
-            f"{message}; try --unknown 1 and --transition-smoothing 0.1", LikeliestWarning, stacklevel=2
-        )
-    return CrossValidation(confusions, len(sequences), failed)
+        cure = "--transition-smoothing 0.1" + " and --unknown 1" * (not settings.is_numeric)
+        message = f"{failed:,} of {sequences:,} sequences had no path, and count as wrong throughout"
+        warnings.warn(f"{message}; try {cure}", LikeliestWarning, stacklevel=2)
+    return CrossValidation(confusions, sequences, failed)
+
+
+def _confusion(truth: Examples, predicted: Integers, states: tuple[Any, ...]) -> Confusion:
+    names = [None, *states]  # No answer is state -1.
+    keys, counts = np.unique(truth.labels.astype(np.int64) * len(names) + predicted + 1, return_counts=True)
+    pairs = ((truth.states.names[key // len(names)], names[key % len(names)]) for key in keys.tolist())
+    return Confusion(Counter(dict(zip(pairs, counts.tolist(), strict=True))))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sized
-from itertools import chain
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -11,13 +10,13 @@ import numpy as np
 from likeliest import _store
 from likeliest._arrays import Array, Floats
 from likeliest._files import PathLike
-from likeliest.corpus.labelled import Corpus, as_labelled
+from likeliest.corpus.labelled import Corpus
 from likeliest.errors import InputError, NoPathError, quoted
 from likeliest.hmm import documents, files
 from likeliest.hmm.given import ratio_of
 from likeliest.hmm.model import HMM
-from likeliest.hmm.parameters import TOLERANCE, validated
-from likeliest.hmm.training import Options, estimate
+from likeliest.hmm.parameters import TOLERANCE
+from likeliest.hmm.training import estimate, options_from
 from likeliest.vocabulary import as_sequence
 
 if TYPE_CHECKING:
@@ -64,14 +63,12 @@ class HMMClassifier:
         cls, corpora: Mapping[str, Corpus], priors: Mapping[str, Any] | None = None, **options: Any
     ) -> Self:
         """Train each class with the options of `HMM.train`, smoothing all over the same symbols."""
-        reading = {key: options.pop(key) for key in ("format", "column", "encoding") if key in options}
-        settings = Options(**options)
-        sequences = {
-            label: list(as_labelled(corpus, characters=settings.characters, **reading))
-            for label, corpus in corpora.items()
-        }
-        symbols = list(chain.from_iterable(sequence.observations for sequence in chain(*sequences.values())))
-        trained = {label: validated(estimate(own, settings, symbols)) for label, own in sequences.items()}
+        settings, source = options_from(options)
+        if not isinstance(corpora, Mapping):
+            raise InputError("a classifier needs a mapping from the name of each class to its corpus")
+        examples = {label: settings.examples(corpus, source) for label, corpus in corpora.items()}
+        symbols = [name for own in examples.values() for name in own.symbols.names]
+        trained = {label: estimate(own.with_symbols(symbols), settings) for label, own in examples.items()}
         return cls({label: HMM._of(parameters) for label, parameters in trained.items()}, priors)
 
     @property

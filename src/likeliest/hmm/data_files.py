@@ -6,18 +6,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from likeliest._arrays import offsets_from
 from likeliest._files import plain_suffix
 from likeliest._kinds import kind_of
-from likeliest.corpus import FORMATS, Labelled, read_lines, split_tokens
+from likeliest.corpus import FORMATS, Labelled, read_blocks, split_tokens
 from likeliest.corpus.labelled import labelled_in
 from likeliest.corpus.lines import DATA_MARK, is_fasta, is_slashed, read_fasta
 from likeliest.corpus.numbers import MISSING, is_number, numbers_in
 from likeliest.corpus.sheet import Sheet
+from likeliest.corpus.sheet_layout import first_lines
 from likeliest.errors import InputError, quoted
 from likeliest.hmm.frames import Choice, Gathered, gather, known_labels
 from likeliest.hmm.observations import joined
 
 _SAMPLE_LINES = 200
+_SAMPLE_TOKENS = 2000
 
 
 class Reading(NamedTuple):
@@ -27,39 +30,51 @@ class Reading(NamedTuple):
     characters: bool = False
     decimal: str | None = None
     encoding: str = "utf-8"
+    blank_lines: str | None = None
+
+    def check(self) -> None:
+        known = {
+            "format": ("table", "lines", *FORMATS),
+            "decimal": (".", ","),
+            "blank_lines": ("missing", "skip"),
+        }
+        for option, choices in known.items():
+            if (value := getattr(self, option)) not in (None, *choices):
+                cure = f"choose from {', '.join(map(quoted, choices))}"
+                raise InputError(f"there is no {option} {quoted(value)}", cure)
 
 
 def read_file(
     path: str, choice: Choice, reading: Reading, labelled: bool = False
 ) -> tuple[Gathered, list[int]]:
-    """One file's sequences, and the line of each step if it is a table, or else of each sequence.
+    """One file's sequences, and the line on which each starts.
 
     If `labelled`, a labelled corpus keeps its labels.
     """
-    if reading.format not in (None, "table", "lines", *FORMATS):
-        raise InputError(
-            f"there is no format {quoted(reading.format)}", f"choose table, lines, {', '.join(FORMATS)}"
-        )
-    lines = [line for _, line in read_lines(path, reading.encoding)]
+    reading.check()
+    text = "".join(block.text for block in read_blocks(path, reading.encoding))
     try:
-        return _read(path, lines, choice, reading, labelled)
+        return _read(path, text, choice, reading, labelled)
     except InputError as error:
         raise error.at(path) from None
 
 
 def _read(
-    path: str, lines: list[str], choice: Choice, reading: Reading, labelled: bool
+    path: str, text: str, choice: Choice, reading: Reading, labelled: bool
 ) -> tuple[Gathered, list[int]]:
-    sample = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
+    sample = first_lines(text, _SAMPLE_LINES)
     if kind := kind_of("\n".join(line[:1000] for line in sample).encode()):
         raise InputError(f"this is {kind}, not observations", "give a CSV file, or a sequence on each line")
     if not reading.format and sample and is_fasta(sample[0]):
-        starts, names, residues = zip(*read_fasta(enumerate(lines, 1)), strict=True)
+        starts, names, residues = zip(*read_fasta(enumerate(text.split("\n"), 1)), strict=True)
         return _from_tokens(list(residues), False, True)._replace(names=names), list(starts)
     if reading.format == "table" or (not reading.format and _is_table(path, sample, choice)):
-        sheet = Sheet(lines, path, reading.decimal)
+        sheet = Sheet(text, path, reading.decimal, reading.blank_lines)
+        if not len(sheet.lines):
+            raise InputError("there are no rows under the header", "give at least one observation")
         found = gather(sheet, choice)
-        return found, np.array(sheet.lines)[found.order].tolist()
+        return found, sheet.lines[found.order][offsets_from(found.lengths)[:-1]].tolist()
+    lines = text.split("\n")[:-1]
     if corpus := _labelled(lines, path, reading, labelled):
         labels = known_labels(chain.from_iterable(one.labels for one in corpus))
         found = _from_tokens([one.observations for one in corpus], choice.numeric, corpus[0].characters)
@@ -85,7 +100,9 @@ def _is_table(path: str, sample: list[str], choice: Choice) -> bool:
     if 2 * sum(bool(re.search(r"[^ ][,;][^ ]|[0-9][,;]", line)) for line in body) > len(body):
         return len({len(re.findall("[,;]", line)) for line in body}) == 1
     rows = [split_tokens(line) for line in body]
-    if len({len(row) for row in rows}) != 1 or not all(_is_reading(cell) for cell in chain(*rows)):
+    if len({len(row) for row in rows}) != 1 or not all(
+        _is_reading(cell) for cell in islice(chain(*rows), _SAMPLE_TOKENS)
+    ):
         return False
     width, has_header = len(rows[0]), not any(map(_is_reading, split_tokens(sample[0])))
     if has_header or choice.features:
@@ -134,7 +151,8 @@ def _labelled(lines: list[str], path: str, reading: Reading, wanted: bool) -> li
 def _from_tokens(rows: list[Any], numeric: bool | None, characters: bool) -> Gathered:
     tokens, lengths = joined(rows), np.array(list(map(len, rows)), np.int64)
     if numeric is None and not characters:
-        numeric = all(map(_is_reading, set(tokens))) and not all(map(str.isdecimal, set(tokens)))
+        distinct = list(dict.fromkeys(tokens))
+        numeric = all(map(_is_reading, distinct[:_SAMPLE_TOKENS])) and not all(map(str.isdecimal, distinct))
     if not numeric:
         return Gathered(tokens, lengths, characters=characters)
-    return Gathered(np.array(numbers_in(tokens), float), lengths)
+    return Gathered(numbers_in(tokens), lengths)

@@ -1,6 +1,7 @@
 """Observations in named columns: pandas and Polars frames, and CSV files."""
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from numbers import Number
 from typing import Any, NamedTuple, Protocol
@@ -27,8 +28,8 @@ class Columns(Protocol):
     def numbers(self, index: int) -> Floats:
         """NaN where a value is missing."""
 
-    def values(self, index: int) -> list[Any]:
-        """None where a value is missing."""
+    def values(self, index: int, count: int | None = None) -> list[Any]:
+        """All, or the first `count`. None where a value is missing."""
 
 
 def is_missing(value: Any) -> bool:
@@ -75,8 +76,10 @@ class Frame:
     def numbers(self, index: int) -> Floats:
         return as_numbers(self._series[index].to_numpy())
 
-    def values(self, index: int) -> list[Any]:
-        values = self._series[index].to_list()
+    def values(self, index: int, count: int | None = None) -> list[Any]:
+        values: list[Any] = self._series[index].head(count or sys.maxsize).to_list()
+        if set(map(type, values)) <= {str, int}:
+            return values
         # A column of integers turns to floats when one is missing.
         return [
             None if is_missing(x) else int(x) if isinstance(x, float) and x.is_integer() else x
@@ -144,7 +147,7 @@ def known_labels(labels: Iterable[Any]) -> list[Any]:
 
 
 def _taken(values: Any, order: Integers) -> Any:
-    return values[order] if isinstance(values, np.ndarray) else [values[row] for row in order.tolist()]
+    return values[order] if isinstance(values, np.ndarray) else list(map(values.__getitem__, order.tolist()))
 
 
 def _find(source: Columns, name: str | int) -> int:
@@ -180,7 +183,7 @@ def _features(source: Columns, taken: set[int | None], numeric: bool | None) -> 
 def _is_clock(source: Columns, index: int) -> bool:
     """Whether a column counts rows, tells the time, or names each row."""
     if not source.is_numeric(index):
-        cells = [str(cell) for cell in source.values(index)[:_SAMPLE] if cell is not None]
+        cells = [str(cell) for cell in source.values(index, _SAMPLE) if cell is not None]
         return len(set(cells)) == len(cells) or all(map(_DATE_OR_TIME.match, cells))
     values = source.numbers(index)
     steps = np.diff(values[~np.isnan(values)])

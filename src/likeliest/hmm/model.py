@@ -1,7 +1,7 @@
 """The hidden Markov model that users hold. It checks and names things; `inference` does the work."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
@@ -12,18 +12,18 @@ import numpy as np
 from likeliest import _store
 from likeliest._arrays import Floats, frozen, offsets_of
 from likeliest._files import PathLike
-from likeliest.corpus.labelled import Corpus, as_labelled
+from likeliest.corpus.labelled import Corpus
 from likeliest.errors import InputError, checked_count
 from likeliest.hmm import documents, files
 from likeliest.hmm.answers import Answers, Decoder
-from likeliest.hmm.emissions import Categorical
+from likeliest.hmm.examples import Source
 from likeliest.hmm.given import parameters_from, with_reading
 from likeliest.hmm.joint import log_joint
 from likeliest.hmm.observations import Reader
-from likeliest.hmm.parameters import Parameters, validated
+from likeliest.hmm.parameters import Parameters
 from likeliest.hmm.results import Batch, Decoding, Forecast, Outcome
 from likeliest.hmm.table import Table
-from likeliest.hmm.training import Options, estimate, estimate_numeric
+from likeliest.hmm.training import Options, estimate
 from likeliest.vocabulary import as_sequence
 
 if TYPE_CHECKING:
@@ -98,24 +98,23 @@ class HMM:
         format: str | None = None,
         column: str | int | None = None,
         encoding: str = "utf-8",
+        label_column: str | int | None = None,
+        columns: Sequence[str | int] | None = None,
+        sequence_column: str | int | None = None,
+        decimal: str | None = None,
     ) -> Self:
-        """Relative frequencies in lists of (observation, state), or in files (see `corpus.read_labelled`).
+        """Estimate a model from lists of (observation, state), labelled files or tables.
 
         Smoothing adds that much to each count: of starts, transitions and ends, or of emissions of the
         symbols that occur. `unknown=n` counts the symbols seen at most n times as `<unk>`, which then
         stands for every unseen one. Order 0 ignores the previous state, and so decodes each observation
         as its most frequent state. With "gaussian" or "poisson" `emissions`, an observation is a number or
-        a vector.
+        a vector. With `label_column`, the input is CSV files or data frames, read as `fit` reads them.
         """
-        options = Options(
-            end_state, order, transition_smoothing, emission_smoothing, unknown, lowercase, characters
-        )
-        labelled = as_labelled(
-            sequences, format=format, column=column, characters=characters, encoding=encoding
-        )
-        if emissions != Categorical.name:
-            return cls._of(validated(estimate_numeric(list(labelled), options, emissions, covariance)))
-        return cls._of(validated(estimate(list(labelled), options)))
+        smoothing = transition_smoothing, emission_smoothing
+        options = Options(end_state, emissions, covariance, order, *smoothing, unknown, lowercase, characters)
+        source = Source(format, column, encoding, label_column, columns, sequence_column, decimal)
+        return cls._of(estimate(options.examples(sequences, source), options))
 
     @staticmethod
     def fit(sequences: Any, states: Any = None, emissions: str | None = None, **options: Any) -> "Fit":

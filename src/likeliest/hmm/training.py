@@ -1,30 +1,20 @@
 """Estimates an HMM by counting labelled sequences."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from fractions import Fraction
-from itertools import chain
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from likeliest import limits
-from likeliest._arrays import Integers, offsets_of
-from likeliest.corpus import Labelled
-from likeliest.corpus.numbers import numbers_in
+from likeliest._arrays import Integers
 from likeliest.errors import InputError, checked_count, quoted
-from likeliest.hmm.parameters import (
-    UNKNOWN_SYMBOL,
-    Parameters,
-    Tables,
-    Training,
-    check_size,
-    in_order,
-    vocabulary_of,
-)
-from likeliest.hmm.symbols import lowercased
+from likeliest.hmm.emissions import Categorical, check_family
+from likeliest.hmm.examples import Examples, Source, examples_of
+from likeliest.hmm.parameters import UNKNOWN_SYMBOL, Parameters, Tables, Training, check_size, validated
 from likeliest.hmm.table import OTHERS, Table
 from likeliest.vocabulary import Vocabulary
 
@@ -34,6 +24,8 @@ class Options:
     """The options of `HMM.train`, which describes them."""
 
     end_state: bool = False
+    emissions: str = Categorical.name
+    covariance: str = "diagonal"
     order: int = 1
     transition_smoothing: float = 0
     emission_smoothing: float = 0
@@ -41,7 +33,20 @@ class Options:
     lowercase: bool = False
     characters: bool = False
 
+    @property
+    def is_numeric(self) -> bool:
+        return self.emissions != Categorical.name
+
+    def examples(self, corpus: Any, source: Source) -> Examples:
+        return examples_of(corpus, source, self.is_numeric, self.lowercase, self.characters)
+
     def __post_init__(self) -> None:
+        check_family(self.emissions, self.covariance)
+        about_symbols = (
+            self.emission_smoothing or self.unknown is not None or self.lowercase or self.characters
+        )
+        if self.is_numeric and about_symbols:
+            raise InputError(f"{self.emissions} emissions take no options about symbols", "leave those out")
         if self.order not in (0, 1):
             raise InputError(
                 f"the order is {quoted(self.order)}", "give 0 or 1, or use the second-order Tagger"
@@ -56,49 +61,37 @@ class Options:
             raise InputError(cause, "smooth the emissions, or set unknown to 1")
 
 
-def estimate(sequences: Sequence[Labelled], options: Options, also: Iterable[Any] = ()) -> Parameters:
-    """Relative frequencies of non-empty sequences. The symbols in `also` join those that occur."""
-    labels = list(chain.from_iterable(sequence.labels for sequence in sequences))
-    observations = list(chain.from_iterable(sequence.observations for sequence in sequences))
-    states, state_ids = _numbered(labels, (), "state")
-    if options.lowercase:
-        observations, also = lowercased(observations), lowercased(also)
-    symbols, symbol_ids = _numbered(observations, also, "symbol")
-    if options.unknown is not None:
-        symbols, symbol_ids = _merge_rare(symbols, symbol_ids, options.unknown)
+def options_from(given: Mapping[str, Any]) -> tuple[Options, Source]:
+    """The keywords of `HMM.train`, checked and sorted."""
+    own = {field.name for field in fields(Options)}
+    for name in given.keys() - own - set(Source._fields):
+        raise InputError(f"training has no option {quoted(name)}", f"choose from {', '.join(sorted(own))}")
+    source = Source(**{name: value for name, value in given.items() if name not in own})
+    return Options(**{name: given[name] for name in own & given.keys()}), source
+
+
+def estimate(examples: Examples, options: Options) -> Parameters:
+    """The chain by counting. Emissions are counted too, or fitted to the numbers that each state labels."""
+    states, labels, symbols, rows = examples[:4]
+    if options.is_numeric:
+        symbols, rows = Vocabulary([0]), np.zeros(len(labels), np.int32)
+    elif options.unknown is not None:
+        symbols, rows = _merge_rare(symbols, rows, options.unknown)
     check_size(len(states), len(symbols), limits.HMM_DENSE_STATES)
-    offsets = offsets_of([sequence.labels for sequence in sequences])
-    counts = _count(state_ids, symbol_ids, offsets, (len(states), len(symbols)), options.end_state)
-    training = Training(
-        counts, options.order, float(options.transition_smoothing), float(options.emission_smoothing)
-    )
-    characters = options.characters or all(sequence.characters for sequence in sequences)
-    return Parameters(states, symbols, _probabilities(training), options.lowercase, characters, training)
+    counts = _count(labels, rows, examples.offsets, (len(states), len(symbols)), options.end_state)
+    smoothing = float(options.transition_smoothing), float(options.emission_smoothing)
+    training = Training(counts, int(options.order), *smoothing)
+    parameters = Parameters(states, symbols, _probabilities(training), training=training, **examples.reading)
+    return validated(_with_numbers(parameters, examples, options) if options.is_numeric else parameters)
 
 
-def estimate_numeric(
-    sequences: Sequence[Labelled], options: Options, emissions: str, covariance: str
-) -> Parameters:
-    """The chain by counting, and each state's emissions from the numbers that it labels."""
+def _with_numbers(chain: Parameters, examples: Examples, options: Options) -> Parameters:
     from likeliest.hmm.fitting.families import from_labels
 
-    if options != Options(options.end_state, options.order, options.transition_smoothing):
-        raise InputError(f"{emissions} emissions take no options about symbols", "leave those out")
-    chain_alone = estimate([one._replace(observations=[0] * len(one.labels)) for one in sequences], options)
-    labels = chain_alone.states.encode(chain.from_iterable(sequence.labels for sequence in sequences))
-    values = list(chain.from_iterable(sequence.observations for sequence in sequences))
-    values = numbers_in(values) if all(sequence.path for sequence in sequences) else values
-    numeric = from_labels(emissions, covariance, values, labels, chain_alone.states.names)
-    tables = chain_alone.probabilities._replace(emissions=Table.of((len(chain_alone.states), 0), [], [], []))
-    return Parameters(chain_alone.states, Vocabulary([]), tables, numeric=numeric)
-
-
-def _numbered(items: list[Any], also: Iterable[Any], what: str) -> tuple[Vocabulary[Any], Integers]:
-    try:
-        vocabulary = vocabulary_of(in_order(chain(items, also)), what)
-    except TypeError as error:
-        raise InputError(f"a {what} is not a string or an integer ({error})", "name it with one") from None
-    return vocabulary, vocabulary.encode(items, len(items))
+    names = chain.states.names
+    numeric = from_labels(options.emissions, options.covariance, examples.rows, examples.labels, names)
+    tables = chain.probabilities._replace(emissions=Table.of((len(names), 0), [], [], []))
+    return chain._replace(symbols=examples.symbols, probabilities=tables, training=None, numeric=numeric)
 
 
 def _merge_rare(symbols: Vocabulary[Any], ids: Integers, most: int) -> tuple[Vocabulary[Any], Integers]:

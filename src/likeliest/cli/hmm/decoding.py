@@ -1,34 +1,34 @@
 """Commands that read a sequence of observations from each line."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from likeliest.cli.hmm.sequences import (
-    input_options,
+from likeliest.cli.hmm.printing import (
+    NameCells,
+    Record,
+    json_text,
     labelled_text,
-    observation_batches,
+    number_cells,
     print_answers,
     scored_text,
     step_rows,
+    table_text,
 )
+from likeliest.cli.hmm.sequences import input_options, observation_batches
 from likeliest.cli.hmm.training import decoder_option
 from likeliest.cli.options import FILE, model_argument, together
-from likeliest.cli.output import Failures, table_row, to_json
+from likeliest.cli.output import Failures, table_row
 from likeliest.errors import InputError, NoPathError
 
 if TYPE_CHECKING:
     from likeliest.hmm import HMMClassifier
 
 _TABLES = ("posteriors", "filter", "log-forward", "log-backward", "log-viterbi")
-
-
-def _record(result: Any) -> dict[str, Any]:
-    return {
-        key: value.tolist() if hasattr(value, "tolist") else value for key, value in result._asdict().items()
-    }
 
 
 @click.command()
@@ -46,7 +46,7 @@ def decode(model: str, decoder: Any, as_json: bool, **reading: Any) -> None:
 
     hmm = HMM.load(model)
     paired = hmm.parameters.characters or reading["characters"]
-    rows, cells = step_rows(["state"]), {state: table_row([state]) for state in hmm.states}
+    rows, cells = step_rows(["state"]), NameCells()
 
     def answer(sequences: list[Any]) -> Iterator[Any]:
         paths = hmm.decode_many(sequences, decoder=decoder, strict=False)
@@ -56,12 +56,12 @@ def decode(model: str, decoder: Any, as_json: bool, **reading: Any) -> None:
                 yield path
                 continue
             posterior = min(path.log_probability - total, 0.0)
-            yield {**_record(path), "log_likelihood": total, "log_posterior": posterior}
+            yield {**path._asdict(), "log_likelihood": total, "log_posterior": posterior}
 
-    def as_text(record: dict[str, Any]) -> str:
+    def as_text(record: Record) -> Iterable[str]:
         if "sequence" in record:
-            return rows(record["sequence"], map(cells.__getitem__, record["states"]))
-        return labelled_text(record["observations"], record["states"], paired)
+            return rows(record["sequence"], cells.of(record["states"]))
+        return [labelled_text(record["observations"], record["states"], paired)]
 
     print_answers(observation_batches(hmm, **reading), answer, as_text, as_json)
 
@@ -86,15 +86,15 @@ def nbest(model: str, count: int, as_json: bool, **reading: Any) -> None:
                 place = {"line": origin.line, **origin.keys}
                 place.pop("observations", None)
                 try:
-                    ranked = map(_record, hmm.nbest(sequence, count))
+                    ranked = hmm.nbest(sequence, count)
                 except (InputError, NoPathError) as error:
                     failures.add(error, path, origin.line)
                     continue
                 if as_json:
-                    lines = [to_json({**place, "rank": rank, **one}) for rank, one in enumerate(ranked, 1)]
+                    for rank, one in enumerate(ranked, 1):
+                        sys.stdout.writelines(json_text({**place, "rank": rank, **one._asdict()}))
                 else:
-                    lines = [*(scored_text(one["log_probability"], one["states"]) for one in ranked), ""]
-                print("\n".join(lines))
+                    print("".join(scored_text(weight, states) for states, weight in ranked))
 
 
 @click.command()
@@ -114,7 +114,10 @@ def likelihood(model: str, as_json: bool, **reading: Any) -> None:
 
     hmm = HMM.load(model)
     print_answers(
-        observation_batches(hmm, **reading), answer, lambda record: repr(record["log_likelihood"]), as_json
+        observation_batches(hmm, **reading),
+        answer,
+        lambda record: [f"{record['log_likelihood']!r}\n"],
+        as_json,
     )
 
 
@@ -132,21 +135,20 @@ def posteriors(model: str, table: str, as_json: bool, **reading: Any) -> None:
     from likeliest.hmm import HMM
 
     hmm, key = HMM.load(model), table.replace("-", "_")
-    rows, numbers = step_rows(hmm.states), "\t".join(["%.6g"] * len(hmm.states))
+    rows, names, headings = step_rows(hmm.states), NameCells(), table_row(["observation", *hmm.states]) + "\n"
 
     def answer(sequences: list[Any]) -> Iterator[Any]:
         many = getattr(hmm, f"{key}_many", None)
         tables = many(sequences, strict=False) if many else map(getattr(hmm, key), sequences)
         for cells in tables:
-            yield cells if isinstance(cells, NoPathError) else {"states": hmm.states, key: cells.tolist()}
+            yield cells if isinstance(cells, NoPathError) else {"states": hmm.states, key: cells}
 
-    def as_text(record: dict[str, Any]) -> str:
-        cells = [numbers % tuple(row) for row in record[key]]
+    def as_text(record: Record) -> Iterable[str]:
         if "sequence" in record:
-            return rows(record["sequence"], cells)
-        names = {name: table_row([name]) for name in set(record["observations"])}
-        lines = (f"{names[name]}\t{cell}" for name, cell in zip(record["observations"], cells, strict=True))
-        return "\n".join([table_row(["observation", *hmm.states]), *lines, ""])
+            return rows(record["sequence"], number_cells(record[key]))
+        return chain(
+            [headings], table_text(names.of(record["observations"]), number_cells(record[key])), ["\n"]
+        )
 
     print_answers(observation_batches(hmm, **reading), answer, as_text, as_json)
 
@@ -216,12 +218,11 @@ def classify(
             sequences if first.parameters.numeric else [list(sequence) for sequence in sequences],
             strict=False,
         )
-        return [result if isinstance(result, NoPathError) else _record(result) for result in results]
+        return [result if isinstance(result, NoPathError) else result._asdict() for result in results]
 
-    def as_text(record: dict[str, Any]) -> str:
-        return "\t".join(
-            [record["label"], *([" ".join(map(str, record["states"]))] if "states" in record else [])]
-        )
+    def as_text(record: Record) -> list[str]:
+        states = [" ".join(map(str, record["states"]))] if "states" in record else []
+        return ["\t".join([record["label"], *states]) + "\n"]
 
     print_answers(observation_batches(first, **reading), answer, as_text, as_json)
 

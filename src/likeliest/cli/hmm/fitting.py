@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from likeliest.cli.hmm.sequences import (
+    label_column_option,
     split_names,
     table_options,
 )
@@ -78,9 +79,7 @@ _search_options = together(
 @output_option
 @_model_options
 @_search_options
-@click.option(
-    "--label-column", metavar="NAME", help="The column of a table that gives states where they are known."
-)
+@label_column_option
 @click.option("--labels", is_flag=True, help="Use a labelled corpus's labels, of which ? is unknown.")
 @click.option(
     "--format",

@@ -1,12 +1,22 @@
 """Commands that ask what a model does when nothing is observed."""
 
+import sys
+from collections.abc import Iterable
 from typing import Any
 
 import click
 
-from likeliest.cli.hmm.sequences import labelled_text, namer, scored_text, step_rows
+from likeliest.cli.hmm.printing import (
+    NameCells,
+    json_text,
+    labelled_text,
+    number_cells,
+    scored_text,
+    step_rows,
+)
+from likeliest.cli.hmm.sequences import namer
 from likeliest.cli.options import json_option, model_argument, seed_option
-from likeliest.cli.output import print_json, print_table, table_row
+from likeliest.cli.output import print_json, print_table
 
 
 @click.command()
@@ -27,16 +37,16 @@ def sample(model: str, length: int | None, count: int, seed: int | None, as_json
     hmm = HMM.load(model)
     numeric = hmm.parameters.numeric
     features = hmm.parameters.columns or [f"x{n + 1}" for n in range(numeric.shape[1] if numeric else 0)]
-    rows = step_rows([*features, "state"])
-    for number, (states, observations, weight) in enumerate(hmm.sample_many(count, length, seed=seed), 1):
-        values = observations.tolist() if numeric else observations
+    rows, names = step_rows([*features, "state"]), NameCells()
+    digits = 16 if hmm.parameters.family.name == "poisson" else 0  # Counts have no decimal point.
+    for number, outcome in enumerate(hmm.sample_many(count, length, seed=seed), 1):
         if as_json:
-            print_json({"states": states, "observations": values, "log_probability": weight})
+            pieces: Iterable[str] = json_text(outcome._asdict())
         elif numeric:
-            cells = zip(values, states, strict=True)
-            print(rows(number, ("\t".join([*map(repr, row), table_row([state])]) for row, state in cells)))
+            pieces = rows(number, number_cells(outcome.observations, digits), names.of(outcome.states))
         else:
-            print(labelled_text(values, states, hmm.parameters.characters))
+            pieces = [labelled_text(outcome.observations, outcome.states, hmm.parameters.characters)]
+        sys.stdout.writelines(pieces)
 
 
 @click.command()
@@ -59,11 +69,10 @@ def extreme(model: str, length: int, least: bool, with_observations: bool, as_js
     if as_json:
         print_json(result._asdict())
     elif with_observations:
-        print(
-            f"{result.log_probability!r}\t{labelled_text(result.observations, result.states, paired=False)}"
-        )
+        text = labelled_text(result.observations, result.states, paired=False)
+        sys.stdout.write(f"{result.log_probability!r}\t{text}")
     else:
-        print(scored_text(result.log_probability, result.states))
+        sys.stdout.write(scored_text(result.log_probability, result.states))
 
 
 @click.command("next")

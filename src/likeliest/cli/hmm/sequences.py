@@ -1,7 +1,6 @@
-"""Reads the sequences that `likeliest hmm` works on, and writes them back with their states."""
+"""Reads the sequences that `likeliest hmm` works on."""
 
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,8 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from likeliest.cli.options import encoding_option, files_argument, json_option, together
-from likeliest.cli.output import Failures, table_row, to_json
-from likeliest.errors import InputError, NoPathError
 
 if TYPE_CHECKING:
     from likeliest.hmm import HMM
@@ -20,7 +17,15 @@ def split_names(_: object, __: object, values: tuple[str, ...]) -> list[str] | N
     return [name.strip() for value in values for name in value.split(",")] or None
 
 
-table_options = together(
+blank_lines_option = click.option(
+    "--blank-lines",
+    type=click.Choice(["missing", "skip"]),
+    help="What a blank line is in a lone column of observations.",
+)
+label_column_option = click.option(
+    "--label-column", metavar="NAME", help="The column of a table that gives the states."
+)
+column_options = together(
     click.option(
         "--columns",
         multiple=True,
@@ -34,6 +39,10 @@ table_options = together(
     click.option(
         "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if a table leaves doubt."
     ),
+)
+table_options = together(
+    column_options,
+    blank_lines_option,
     click.option("--characters", is_flag=True, help="Read each character of a line as a symbol."),
     encoding_option,
 )
@@ -66,9 +75,11 @@ def namer(names: Iterable[Any]) -> Callable[[Sequence[Any]], Any]:
     by_text = {str(name): name for name in names}
     if all(isinstance(name, str) for name in by_text.values()):
         return list
-    return lambda tokens: [
-        by_text.get(token, int(token) if _INTEGER.fullmatch(token or "") else token) for token in tokens
-    ]
+
+    def stranger(token: str | None) -> Any:
+        return int(token) if token and _INTEGER.fullmatch(token) else token
+
+    return lambda tokens: [by_text[token] if token in by_text else stranger(token) for token in tokens]
 
 
 def observation_batches(
@@ -101,13 +112,10 @@ def _whole_file(
 
     usual = choice_of(model.parameters)
     choice = usual._replace(columns=columns or usual.columns, sequence_column=sequence_column)
-    found, lines = read_file(path, choice, Reading(**reading))
+    found, starts = read_file(path, choice, Reading(**reading))
     values = found.values if model.parameters.numeric else namer(model.symbols)(found.values)
     spans = list(pairwise(offsets_from(found.lengths).tolist()))
     names = found.names or range(1, len(spans) + 1)
-    starts = (
-        lines if found.order is None else [lines[first] if last > first else None for first, last in spans]
-    )
     return [
         (Origin(line, {"sequence": name}), values[slice(*span)])
         for span, line, name in zip(spans, starts, names, strict=True)
@@ -156,57 +164,3 @@ def _lines(model: "HMM", path: str, characters: bool, encoding: str) -> Iterator
         lines = enumerate(block.lines(), block.first_line)
         values = ((number, split(line)) for number, line in lines if line.strip(WHITE_SPACE))
         yield [(Origin(number, {"observations": value}), value) for number, value in values]
-
-
-def print_answers(
-    batches: Iterable[tuple[str, list[Item]]],
-    answer: Callable[[list[Any]], Iterable[Any]],
-    as_text: Callable[[dict[str, Any]], str],
-    as_json: bool,
-) -> None:
-    """`answer` gives a record or an error for each input of a batch. Every input keeps its place."""
-
-    def answers(inputs: list[Any]) -> list[Any]:
-        try:
-            return list(answer(inputs))
-        except (InputError, NoPathError) as error:
-            return [error] if len(inputs) == 1 else [answers([one])[0] for one in inputs]
-
-    def spell(record: dict[str, Any]) -> str:
-        if as_json and isinstance(record.get("observations"), str):
-            record["observations"] = list(record["observations"])
-        return to_json(record) if as_json else as_text(record)
-
-    with Failures(as_json) as failures:
-        for path, batch in batches:
-            for (origin, _), result in zip(batch, answers([value for _, value in batch]), strict=True):
-                if isinstance(result, Exception):
-                    failures.add(result, path, origin.line)
-                else:
-                    sys.stdout.write(spell(origin.keys | result) + "\n")
-            sys.stdout.flush()
-
-
-def labelled_text(observations: Sequence[Any], states: Sequence[Any], paired: bool) -> str:
-    """In a form that training reads back: `word/TAG` tokens, or a line of symbols above a line of states."""
-    if not paired:
-        return " ".join(map("{}/{}".format, observations, states))
-    gap = "" if all(len(str(name)) == 1 for name in {*observations, *states}) else " "
-    return "\n".join(gap.join(map(str, line)) for line in (observations, states))
-
-
-def scored_text(log_probability: float, states: Iterable[Any]) -> str:
-    return f"{log_probability!r}\t{' '.join(map(str, states))}"
-
-
-def step_rows(headings: Sequence[Any]) -> Callable[..., str]:
-    """Gives a sequence's rows of one tab-separated table, and the headings with the first."""
-    waiting = [table_row(["sequence", "step", *headings])]
-
-    def rows(name: Any, cells: Iterable[str], first: int = 0) -> str:
-        prefix = table_row([name])
-        lines = [*waiting, *(f"{prefix}\t{step}\t{cell}" for step, cell in enumerate(cells, first))]
-        waiting.clear()
-        return "\n".join(lines)
-
-    return rows

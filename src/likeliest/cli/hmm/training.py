@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from likeliest.cli.hmm.sequences import Item, Origin, namer, print_answers
+from likeliest.cli.hmm.printing import print_answers
+from likeliest.cli.hmm.sequences import Item, Origin, column_options, label_column_option, namer
 from likeliest.cli.options import (
     FILE,
     check_output,
@@ -69,6 +70,8 @@ _training_options = together(
     click.option("--lowercase", is_flag=True, help="Lower-case observations, now and in decoding."),
     click.option("--characters", is_flag=True, help="Read a character a symbol, now and in decoding."),
     corpus_options,
+    label_column_option,
+    column_options,
 )
 
 
@@ -79,7 +82,8 @@ _training_options = together(
 def train(files: tuple[str, ...], output: str, **options: Any) -> None:
     """Train a model by counting labelled sequences.
 
-    FILES hold word/TAG lines, columns, CoNLL-U or paired lines. An output named .json can be read and edited.
+    FILES hold word/TAG lines, columns, CoNLL-U or paired lines; with --label-column, they are tables.
+    An output named .json can be read and edited.
 
     \b
     Example:
@@ -152,7 +156,7 @@ def score(model: str, files: tuple[str, ...], posterior: bool, as_json: bool, **
                 yield {"log_probability": joint, "log_posterior": min(joint - total, 0.0)}
 
     key = "log_posterior" if posterior else "log_probability"
-    print_answers(batches(), answer, lambda record: repr(record[key]), as_json)
+    print_answers(batches(), answer, lambda record: [f"{record[key]!r}\n"], as_json)
 
 
 @click.command("cross-validate")

@@ -52,13 +52,9 @@ def scales_of(rows: Floats) -> Floats:
 
 def flat_family(name: str, covariance: str, rows: Floats, states: int, scales: Floats) -> Numeric:
     """A family whose states are all alike, and roughly fit the data."""
-    if covariance not in ("diagonal", "full"):
-        raise InputError(f"there is no covariance {quoted(covariance)}", "choose diagonal or full")
     means, variances = np.tile(np.nanmean(rows, axis=0), (states, 1)), np.tile(scales**2, (states, 1))
     if name == Poisson.name:
         return Poisson(np.maximum(means, 0.5))
-    if name != Gaussian.name:
-        raise InputError(f"there are no emissions {quoted(name)}", "choose categorical, gaussian or poisson")
     alike = Gaussian(means, variances)
     return Gaussian(means, covariances=alike.covariances) if covariance == "full" else alike
 
@@ -79,9 +75,9 @@ def estimated(
     return family.updated(sums, floor, ())
 
 
-def from_labels(name: str, covariance: str, values: Any, labels: Integers, states: Sequence[Any]) -> Numeric:
+def from_labels(name: str, covariance: str, rows: Floats, labels: Integers, states: Sequence[Any]) -> Numeric:
     """The likeliest emissions, when every step's state is known."""
-    rows = as_features(values)
+    rows = frozen(rows)
     floor = Floor(VARIANCE_FLOOR, scales_of(rows))
     family: Any = flat_family(name, covariance, rows, len(states), floor.scales)
     NumberCoder(family).rows(rows)

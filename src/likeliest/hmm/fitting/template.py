@@ -9,7 +9,7 @@ import numpy as np
 from likeliest import limits
 from likeliest._arrays import Integers
 from likeliest.errors import InputError, checked_count, quoted
-from likeliest.hmm.emissions import Categorical, Gaussian
+from likeliest.hmm.emissions import Categorical, Gaussian, check_family
 from likeliest.hmm.fitting.em import NO_LABEL
 from likeliest.hmm.fitting.families import as_features, flat_family, scales_of
 from likeliest.hmm.frames import Gathered, as_numbers, is_like_symbols, is_missing
@@ -62,14 +62,13 @@ def template_for(shape: Shape, found: Gathered) -> Parameters:
     if not len(found.values):
         raise InputError("there are no observations", "give at least one sequence")
     states, name = _states_for(shape.states, found.labels), shape.emissions or _family_for(found.values)
+    check_family(name, shape.covariance)
     symbols, numeric, size = Vocabulary[Any]([]), None, len(states)
     if name == Categorical.name:
         symbols = _symbols_in(found.values)
     else:
         rows = as_features(found.values)
         numeric = flat_family(name, shape.covariance, rows, size, scales_of(rows))
-    if shape.covariance != "diagonal" and name != Gaussian.name:
-        raise InputError(f"{name} emissions have no covariance", "ask for gaussian emissions")
     check_size(size, len(symbols), limits.HMM_DENSE_STATES)
 
     def even(rows: int, columns: int, outcomes: int) -> Table:

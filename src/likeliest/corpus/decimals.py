@@ -1,0 +1,175 @@
+"""Reads and writes many decimal numbers at once, with the results of `float`, `repr` and `%g`.
+
+A product with a power of ten is taken to 106 bits, as the sum of two floats (Dekker 1971).
+"""
+
+import math
+
+import numpy as np
+
+from likeliest._arrays import Array, Floats, frozen
+from likeliest._jit import borrowing, inline, kernel
+
+_NUL, _NEWLINE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E, _CAPITAL_E = b"\0\n+-.09eE"
+_NAN, _INFINITY = tuple(b"nan"), tuple(b"inf")
+_MOST_POWER, _MOST_POWER_READ = 345, 280  # A number that is read must stay clear of the subnormal ones.
+_LONGEST = len("-1.2345678901234567e-308,")
+_SHORTEST_EXACT = 0
+
+
+def _power_of_ten(power: int) -> tuple[float, float, int]:
+    """Two floats whose sum it is, once multiplied by 2 to the third number."""
+    shift = 110 - int(power * math.log2(10))
+    bits = (10 ** max(power, 0) << max(shift, 0)) // (10 ** max(-power, 0) << max(-shift, 0))
+    return float(bits), float(bits - int(float(bits))), -shift
+
+
+_POWERS = frozen([_power_of_ten(power) for power in range(-_MOST_POWER, _MOST_POWER + 1)])
+_TENS = frozen(10 ** np.arange(19, dtype=np.int64))
+
+
+def read_decimals(cells: Array, count: int, mark: str) -> Floats:
+    """The values of cells that each end in NUL: NaN if empty, and infinity if not plainly a number."""
+    values = np.empty(count)
+    _read(frozen(cells), ord(mark) if mark else -1, values)
+    return values
+
+
+def decimal_rows(table: Floats, separator: str, digits: int = _SHORTEST_EXACT) -> str:
+    """A line for each row, with that many significant digits, or else as few as name each float."""
+    text = np.empty(table.size * _LONGEST, np.uint8)
+    return str(text[: _write(frozen(table, float), ord(separator), digits, text)].data, "ascii")
+
+
+@inline
+def _halves(value: float) -> tuple[float, float]:
+    spread = value * (2.0**27 + 1)
+    high = spread - (spread - value)
+    return high, value - high
+
+
+@inline
+def _times_ten_to(high: float, low: float, power: int) -> tuple[float, float, int]:
+    """The product of `high + low` and the power, in the form of `_power_of_ten`."""
+    row = power + _MOST_POWER
+    factor, product = _POWERS[row, 0], high * _POWERS[row, 0]
+    (a, b), (c, d) = _halves(high), _halves(factor)
+    error = a * c - product + a * d + b * c + b * d
+    return product, error + (high * _POWERS[row, 1] + low * factor), int(_POWERS[row, 2])
+
+
+@borrowing
+@kernel
+def _read(cells: Array, mark: int, values: Floats) -> None:
+    at = 0
+    for n in range(len(values)):
+        values[n] = math.nan
+        if cells[at] != _NUL:
+            values[n], at = _number(cells, at, mark)
+        while cells[at] != _NUL:
+            values[n], at = math.inf, at + 1
+        at += 1
+
+
+@borrowing
+@inline
+def _number(cells: Array, at: int, mark: int) -> tuple[float, int]:
+    """Also where it stops. Digits that do not fit the whole number are kept as a fraction beside it."""
+    sign, at = _sign(cells, at)
+    whole, fraction, weight, power, digits, marked = 0, 0.0, 0.1, 0, 0, False
+    while _ZERO <= cells[at] <= _NINE or (cells[at] == mark and not marked):
+        if cells[at] == mark:
+            marked = True
+        elif whole < 10**17:
+            whole, power, digits = 10 * whole + (cells[at] - _ZERO), power - marked, digits + 1
+        else:
+            fraction, weight, power = fraction + weight * (cells[at] - _ZERO), weight / 10, power + 1 - marked
+        at += 1
+    if cells[at] == _E or cells[at] == _CAPITAL_E:
+        (direction, first), exponent = _sign(cells, at + 1), 0
+        at = first
+        while _ZERO <= cells[at] <= _NINE and at < first + 3:
+            exponent, at = 10 * exponent + (cells[at] - _ZERO), at + 1
+        power, digits = power + direction * exponent, digits * (at > first)
+    if not digits or abs(power) > _MOST_POWER_READ:
+        return math.inf, at
+    high, low, shift = _times_ten_to(float(whole), whole - int(float(whole)) + fraction, power)
+    doubt = high * 2.0**-96
+    is_sure = high + (low - doubt) == high + (low + doubt)
+    return sign * math.ldexp(high + low, shift) if is_sure else math.inf, at
+
+
+@borrowing
+@inline
+def _sign(cells: Array, at: int) -> tuple[int, int]:
+    return -1 if cells[at] == _MINUS else 1, at + (cells[at] == _MINUS or cells[at] == _PLUS)
+
+
+@borrowing
+@kernel
+def _write(table: Floats, separator: int, digits: int, text: Array) -> int:
+    at = 0
+    for i in range(table.shape[0]):
+        for j in range(table.shape[1]):
+            value = table[i, j]
+            text[at] = _MINUS
+            at += math.copysign(1, value) < 0 and not math.isnan(value)
+            if math.isfinite(value):
+                whole, length, exponent = _rounded(abs(value), digits) if value else (0, 1, 0)
+                at = _spell(whole, length, exponent, digits, text, at)
+            else:
+                text[at], text[at + 1], text[at + 2] = _NAN if math.isnan(value) else _INFINITY
+                at += 3
+            text[at], at = separator if j + 1 < table.shape[1] else _NEWLINE, at + 1
+    return at
+
+
+@inline
+def _rounded(value: float, digits: int) -> tuple[int, int, int]:
+    """The significant digits as a whole number, how many they are, and the power of ten of the first."""
+    fraction, twos = math.frexp(value)
+    power = 16 - math.floor((twos - 1) * math.log10(2))
+    high, low, shift = _times_ten_to(fraction, 0.0, power)
+    scale = math.ldexp(1.0, shift + twos)
+    exact, rest = int(high * scale) + math.floor(low * scale), low * scale - math.floor(low * scale)
+    size = 17 + (exact >= 10**17) - (exact < 10**16)
+    reach = high * scale / fraction * 2.0**-54 * (0.499 if fraction == 0.5 else 0.999999)
+    for length in range(digits or 15, min(digits or 17, size) + 1):
+        unit = _TENS[size - length]
+        whole = exact // unit
+        excess = 2 * (exact - whole * unit) - unit + 2 * rest
+        whole += excess > 0 or (excess == 0 and whole % 2 == 1)
+        if abs(whole * unit - exact - rest) < reach:
+            break
+    if whole == _TENS[length]:
+        return 1, 1, size - power
+    while whole % 10 == 0:
+        whole, length = whole // 10, length - 1
+    return whole, length, size - power - 1
+
+
+@borrowing
+@inline
+def _spell(whole: int, length: int, exponent: int, digits: int, text: Array, at: int) -> int:
+    is_plain = -4 <= exponent < (digits or 16)
+    leading = exponent + 1 if is_plain else 1
+    decimals = max(length - leading, 1 if is_plain and not digits else 0)
+    whole *= _TENS[decimals - (length - leading)]
+    at = _put(whole, max(leading, 1) + decimals, decimals, text, at)
+    if is_plain:
+        return at
+    text[at], text[at + 1] = _E, _MINUS if exponent < 0 else _PLUS
+    return _put(abs(exponent), 2 + (abs(exponent) >= 100), 0, text, at + 2)
+
+
+@borrowing
+@inline
+def _put(whole: int, length: int, decimals: int, text: Array, at: int) -> int:
+    """Write `length` digits, with a point before the last `decimals`."""
+    end, rest, ten = at + length + (decimals > 0), np.uint64(whole), np.uint64(10)
+    for n in range(1, end - at + 1):
+        if decimals and n == decimals + 1:
+            text[np.uintp(end - n)] = _POINT
+        else:
+            text[np.uintp(end - n)], rest = np.uint64(_ZERO) + rest % ten, rest // ten
+    return end

@@ -6,6 +6,7 @@ The page is the list of benchmarks: what a script prints goes between a comment 
 and the next `<!-- end -->`. With a pattern, only the command lines that match it are run.
 """
 
+import compileall
 import re
 import subprocess
 import sys
@@ -40,5 +41,6 @@ def filled(text: str, command: str, output: str) -> str:
 
 
 if __name__ == "__main__":
+    compileall.compile_dir(ROOT / "src", quiet=1)  # As installing does, even where Python may not write.
     if failures := update(ROOT / "docs/performance.md", *sys.argv[1:]):
         sys.exit("These failed, and their tables are unchanged:\n" + "\n".join(failures))

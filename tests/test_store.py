@@ -4,6 +4,7 @@ import pickle
 import stat
 
 import numpy as np
+import psutil
 import pytest
 from safetensors.numpy import load_file
 
@@ -36,6 +37,14 @@ def test_arrays_come_back_read_only_and_aligned(tmp_path, name):
     assert (stored.version, stored.settings) == (2, {"order": 3})
     np.testing.assert_equal(stored.arrays, ARRAYS)
     assert all(array.flags.aligned and not array.flags.writeable for array in stored.arrays.values())
+
+
+@pytest.mark.parametrize(("size", "mapped"), [(10, False), (2**21, True)])
+def test_only_a_large_file_is_held_open(tmp_path, size, mapped):
+    _store.save(tmp_path / "model", FORMAT, {}, {"numbers": np.arange(size)})
+    numbers = load(tmp_path / "model").arrays["numbers"]
+    assert numbers[-1] == size - 1
+    assert any(str(tmp_path) in file.path for file in psutil.Process().open_files()) == mapped
 
 
 def test_the_safetensors_library_reads_the_file(saved):

@@ -8,6 +8,7 @@ import io
 import json
 import math
 import mmap
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple, Protocol
@@ -27,6 +28,8 @@ _DTYPES |= {"F32": np.dtype("<f4"), "F64": np.dtype("<f8"), "BOOL": np.dtype(boo
 _DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 _ALIGNMENT = 64
 _CHECKSUM_BLOCK = 2**24
+# A smaller file is read. A map holds its file open, and Windows cannot replace a file that is mapped.
+_MAPPED_FROM = 2**23
 
 
 class Format(NamedTuple):
@@ -78,7 +81,7 @@ def save(path: PathLike, format: Format, settings: Mapping[str, Any], arrays: Ma
 
 @contextmanager
 def loading(path: PathLike, format: Format) -> Iterator[Stored]:
-    """The verified content of a model file, with read-only arrays that map it.
+    """The verified content of a model file, with read-only arrays that map it if it is large.
 
     Build and validate the model inside the block: a missing or misshapen part is reported as damage.
     """
@@ -98,7 +101,7 @@ def damaged(detail: str) -> InputError:
 
 def _mapped(stream: IO[bytes]) -> bytes | mmap.mmap:
     on_disk = isinstance(stream, io.BufferedReader) and isinstance(stream.raw, io.FileIO)
-    if on_disk and stream.seekable() and stream.peek(1):  # type: ignore[attr-defined]
+    if on_disk and os.fstat(stream.fileno()).st_size >= _MAPPED_FROM:
         return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
     return stream.read()
 

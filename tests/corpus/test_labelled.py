@@ -73,6 +73,24 @@ def test_every_format_is_recognised_however_it_is_saved(write, format, saving):
         ("Notes\nword\ttag\nis\tV\n", [[("is", "V")]]),
         ("Hà Nội\tN\nViệt Nam\tN\nlà\tV\n", [[("Hà Nội", "N"), ("Việt Nam", "N"), ("là", "V")]]),
         (",/, a/D\n", [[(",", ","), ("a", "D")]]),
+        ("tag\tword\nD\tthe\n", [[("the", "D")]]),
+        ("word\ttag\tnotes\nthe\tD\t\ncat\tN\tcheck it\n", [[("the", "D"), ("cat", "N")]]),
+        ("\tword\ttag\n0\tthe\tD\n1\tcat\tN\n", [[("the", "D"), ("cat", "N")]]),
+        ("My corpus;;\nid;Token;Label\n7;the;D\n8;cat;N\n", [[("the", "D"), ("cat", "N")]]),
+        ("the,D,\ncat,N,\n", [[("the", "D"), ("cat", "N")]]),
+        (
+            "Sentence #,Word,POS,Tag\ns 1,a,DT,O\n,b,NN,X\ns 2,c,NN,O\n",
+            [[("a", "O"), ("b", "X")], [("c", "O")]],
+        ),
+        ("sent_id\tword\ttag\n1\ta\tD\n1\tb\tN\n2\tc\tN\n", [[("a", "D"), ("b", "N")], [("c", "N")]]),
+        ('""""\tP\n","\tP\n"so"\tX\n"\tP\n', [[('"', "P"), (",", "P"), ('"so"', "X"), ('"', "P")]]),
+        ('"word"\t"tag"\n"the"\t"D"\n', [[("the", "D")]]),
+        (
+            "( (S (NP (D the) (N cat))\n  (VP (V ran) (NP (-NONE- *)))))\n",
+            [[("the", "D"), ("cat", "N"), ("ran", "V")]],
+        ),
+        ("(/( (/( a/D )/)\n", [[("(", "("), ("(", "("), ("a", "D"), (")", ")")]]),
+        ("(\t(\n(\t(\na\tD\n)\t)\nb\tN\n", [[("(", "("), ("(", "("), ("a", "D"), (")", ")"), ("b", "N")]]),
         ("//SYM\n", [[("/", "SYM")]]),
     ],
 )
@@ -94,6 +112,7 @@ def test_conllu_skips_ranges_and_empty_nodes_and_keeps_spaces(write):
 
 def test_a_label_column_is_chosen_by_number(write):
     assert pairs_in(write("a DT B-NP\ncat NN I-NP\nran VBD O\n"), column=2)[0][1] == ("cat", "NN")
+    assert pairs_in(write("word,POS,tag\ncat,NN,O\n"), column="pos") == [[("cat", "NN")]]
 
 
 @pytest.mark.parametrize(
@@ -124,6 +143,13 @@ def test_a_label_column_is_chosen_by_number(write):
         (gzip.compress(b"a/D b/N\n" * 99)[:-9], "compressed data is damaged"),
         (gzip.compress(b"a/D b/N\n" * 99)[:10] + b"\xff" * 30, "compressed data is damaged"),
         (lzma.compress(b"a/D b/N\n" * 99)[:-20], "compressed data is damaged"),
+        ("a\tD\nb\tN\nNew York\t\n", "line 3: the other rows have 2 columns"),
+        (
+            "".join(f"{'DN'[c < 'f']}\tw{c}\n" for c in "abcdefghijkl"),
+            "column 1 their labels; put the words first",
+        ),
+        ("".join(f"W{c}\t{'DN'[c < 'f']}\tw{c}\n" for c in "abcdefghijkl"), "give --column 2"),
+        ("(S (D a) (N b))\n(S (NP New York))\n", "line 2: 'New' has no tag of its own"),
         (" \n\n", "the corpus is empty"),
     ],
 )

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from likeliest import InputError, limits
+from likeliest import InputError
 from likeliest.corpus import read_blocks, read_lines, split_tokens
 
 
@@ -18,10 +18,9 @@ def test_blocks_hold_whole_lines_whatever_their_size(write, size):
     assert lines == [(1, "é a"), (2, ""), (3, "b\u2028c"), (4, "d")]
 
 
-def test_a_line_past_the_limit_is_refused(write, monkeypatch):
-    monkeypatch.setattr(limits, "LINE_CHARACTERS", 10)
+def test_a_line_past_the_limit_is_refused(write):
     with pytest.raises(InputError, match="line 2: a line is longer than the limit"):
-        list(read_blocks(write("a\n" + "b" * 20), size=4))
+        list(read_blocks(write("a\n" + "b" * 20), size=4, longest=10))
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "hex"])

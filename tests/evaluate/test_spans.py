@@ -13,6 +13,8 @@ from likeliest.evaluate.spans import SpanCounts, find_spans
         ("I-A I-B I-B O I-B", [(0, 1, "A"), (1, 3, "B"), (4, 5, "B")]),
         ("S-A B-A E-A I-A", [(0, 1, "A"), (1, 3, "A"), (3, 4, "A")]),
         ("U-A B-A L-A", [(0, 1, "A"), (1, 3, "A")]),
+        ("LOC-B LOC-I O S-B", [(0, 2, "LOC"), (3, 4, "S")]),
+        ("b-x i-x o i-y", [(0, 2, "x"), (3, 4, "y")]),
         ("B I O B", [(0, 2, ""), (3, 4, "")]),
         ("B-creative-work I-creative-work", [(0, 2, "creative-work")]),
     ],

@@ -77,6 +77,8 @@ def test_a_word_that_was_only_seen_inside_a_span_can_open_one(pair, alone):
 
 def test_a_sentence_has_a_legal_tagging_when_no_tag_can_stand_alone():
     assert train("B-X E-X", "B-X I-X E-X").tag_many([["a"], ["a", "b"]]) == [["S-X"], ["B-X", "E-X"]]
+    assert train("x-b x-l", "x-b x-i x-l").tag(["a"]) == ["x-u"]
+    assert train("b-x i-x o", "o b-x").tag(["b"]) != ["i-x"]
     assert train("B-X I-X").tag(["b"]) == ["B-X"]
 
 
@@ -88,6 +90,10 @@ def test_a_sentence_has_a_legal_tagging_when_no_tag_can_stand_alone():
         (["I-X O I-X I-X"], "IOB1"),
         (["B_X I_X O"], "BIO"),
         (["B-X I-X O [PAD]"], "BIO"),
+        (["X-B X-I O", "O Y_B"], "BIO"),
+        (["b-x i-x o"], "BIO"),
+        (["x-b x-e x-s O"], "BIOES"),
+        (["n-s n-m v-i v-s"], None),
         (["S B E V A I"], None),
         (["B B S S M", "M S B"], None),
         (["i M o"], None),

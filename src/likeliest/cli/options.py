@@ -39,10 +39,10 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 corpus_options = together(
     click.option(
         "--format",
-        type=click.Choice(["slash", "columns", "conllu", "paired"]),
+        type=click.Choice(["slash", "columns", "conllu", "paired", "brackets"]),
         help="The format of labelled text, if it is not recognised.",
     ),
-    click.option("--column", help="Which labels: upos or xpos in CoNLL-U, a number from 1 in columns."),
+    click.option("--column", help="Which labels: upos or xpos in CoNLL-U, a name or number in columns."),
     encoding_option,
 )
 

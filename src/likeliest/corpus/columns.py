@@ -1,52 +1,133 @@
 """A word a line with its labels beside it, and a blank line between sentences."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
+from typing import NamedTuple
 
-from likeliest.corpus.sequence import Labelled, NumberedLine, paragraphs
-from likeliest.corpus.text import WHITE_SPACE, split_tokens
+from likeliest.corpus.headings import Heading, heading_of, refuse_title, take_odd_heading, take_preamble
+from likeliest.corpus.sequence import Labelled, NumberedLine
+from likeliest.corpus.text import WHITE_SPACE, Block, split_tokens, splitter_for
 from likeliest.errors import InputError, quoted
 
-_WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "observation", "observations", "symbol"}
-_LABEL_HEADINGS = {"tag", "tags", "label", "labels", "state", "states", "pos", "upos", "xpos", "ner", "chunk"}
-_TITLE_LINES = 3
+_SAMPLE_PARAGRAPHS, _SAMPLE_ROWS = 50, 400
+_ROWS_TO_JUDGE = 10
+_CLOSING_QUOTE = re.compile(r'"(?<=[^\t\n]")[\t\n]')
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 DOCUMENT_MARK = "-DOCSTART-"
 
 
-def read_columns(lines: Iterable[NumberedLine], path: str, column: str | int | None) -> Iterator[Labelled]:
-    """The word is the first column, or the second if the first counts rows. The label is the last."""
-    sentences = filter(None, map(_without_document_marks, paragraphs(lines)))
-    sample = list(islice(sentences, 50))
-    if not take_preamble(sample):
+class Shape(NamedTuple):
+    """How many columns there are, which holds the words, whether tabs separate them, and their names."""
+
+    width: int
+    word_index: int
+    tabbed: bool
+    heading: Heading | None = None
+
+    @classmethod
+    def of(cls, preamble: list[NumberedLine], sample: list[list[NumberedLine]], least_width: int) -> "Shape":
+        """Unless a heading names it, the word is the first column, or the second if the first counts rows."""
+        runs, lines = split_rows(sample), [line.strip(WHITE_SPACE) for _, line in chain(*sample)]
+        width = max(Counter(map(len, chain(*runs))).most_common(1)[0][0], least_width)
+        tabbed = 2 * sum("\t" in line for line in lines) > len(lines)
+        if preamble and (heading := heading_of(preamble[-1][1])):
+            return cls(len(heading.names), heading.word_index, "\t" in preamble[-1][1] or tabbed, heading)
+        return cls(width, int(width > least_width and is_numbered(runs)), tabbed)
+
+    def sentences(self, paragraph: Block) -> Iterator[Block]:
+        """A paragraph is one, unless a column numbers the sentences. An empty cell continues the last."""
+        if not self.heading or (index := self.heading.sentence_index) is None or not paragraph.text:
+            yield paragraph
+            return
+        lines, starts, name = paragraph.numbered(), [], None
+        for row, (number, line) in enumerate(lines):
+            if (own := self._row(line, number, ())[index] or name) != name or not row:
+                starts.append(row)
+            name = own
+        for first, last in pairwise([*starts, len(lines)]):
+            yield Block("".join([line + "\n" for _, line in lines[first:last]]), lines[first][0])
+
+    def columns(self, paragraph: Block, *wanted: int) -> list[list[str]]:
+        """These columns of some rows. Only other columns may have empty cells."""
+        text, step = paragraph.text, self.width + 1
+        if "\t" not in text or not (" " in text or _CLOSING_QUOTE.search(text)):
+            # No text holds a NUL, so it can mark the end of each row.
+            cells, rows = splitter_for(text)(text.replace("\n", " \0 ")), text.count("\n")
+            if len(cells) == rows * step and cells[self.width :: step].count("\0") == rows:
+                return [cells[index::step] for index in wanted]
+        table = [self._row(line, number, wanted) for number, line in paragraph.numbered()]
+        return [[row[index] for row in table] for index in wanted]
+
+    def trimmed(self, paragraph: Block) -> list[str]:
+        """The rows without white space at their ends, but for the tabs of empty cells."""
+        tabs = self.width - 1 if self.tabbed else 0
+        return [
+            line.strip(" " if line.count("\t") == tabs > 0 else WHITE_SPACE) for line in paragraph.lines()
+        ]
+
+    def _row(self, line: str, number: int, wanted: tuple[int, ...]) -> list[str]:
+        """Tabs go before spaces, since a word may hold a space."""
+        fields = tabbed_fields(line)
+        if len(fields) != self.width and self.tabbed:
+            fields = [field.strip(" ") for field in line.split("\t")]
+            fields = fields if any(fields[self.width :]) else fields[: self.width]
+        if len(fields) != self.width:
+            fields = split_tokens(line)
+        elif '"' in line:
+            fields = _unquoted(fields)
+        if len(fields) != self.width or not all(fields[index] for index in wanted):
+            cause = (
+                f"the other rows have {self.width} columns, and {quoted(line)} has {sum(map(bool, fields))}"
+            )
+            raise InputError(cause, "mend the row, or name another format with --format", line=number)
+        return fields
+
+
+def _unquoted(fields: list[str]) -> list[str]:
+    """A spreadsheet quotes every cell of text, or else those that hold a comma or a quotation mark."""
+    matches = list(map(_QUOTED.fullmatch, fields))
+    every = len(fields) > 1 and all(
+        match or field.isdecimal() for match, field in zip(matches, fields, strict=True)
+    )
+    return [
+        match[1].replace('""', '"') if match and (every or not set(match[1]).isdisjoint(',;"')) else field
+        for match, field in zip(matches, fields, strict=True)
+    ]
+
+
+def read_columns(paragraphs: Iterable[Block], path: str, column: str | int | None) -> Iterator[Labelled]:
+    """The label is in the last column, unless a heading or `column` names another."""
+    runs = (run for run in map(without_document_mark, paragraphs) if run.text)
+    first = list(islice(runs, _SAMPLE_PARAGRAPHS))
+    sample = sample_of(first)
+    if not (preamble := take_preamble(sample)):
         refuse_title(list(chain(*sample)))
-        _take_odd_heading(sample)
+        take_odd_heading(sample)
     if not sample:
         return
-    width = max(Counter(map(len, chain(*split_rows(sample)))).most_common(1)[0][0], 2)
-    word_index = int(width > 2 and _counts_rows(sample))
-    label_index = _label_index(column, width, path)
-    for sentence in chain(sample, sentences):
-        rows = [_fields(line, width, path, number) for number, line in sentence]
-        words, labels = [row[word_index] for row in rows], [row[label_index] for row in rows]
-        yield Labelled(words, labels, path, sentence[0][0], column=column and label_index + 1)
+    shape = Shape.of(preamble, sample, 2)
+    label_index = _label_index(column, shape, sample)
+    first = [rest for run in first if (rest := run.from_line(sample[0][0][0])).text]
+    for sentence in chain.from_iterable(map(shape.sentences, chain(first, runs))):
+        words, labels = shape.columns(sentence, shape.word_index, label_index)
+        yield Labelled(words, labels, path, sentence.first_line, column=column and label_index + 1)
 
 
-def is_heading(line: str) -> bool:
-    """Whether this is a row of column names, as a spreadsheet has."""
-    names = split_tokens(line.lower())
-    return len(names) > 1 and not _WORD_HEADINGS.isdisjoint(names[:2]) and names[-1] in _LABEL_HEADINGS
+def sample_of(paragraphs: list[Block]) -> list[list[NumberedLine]]:
+    return [
+        paragraph.numbered(_SAMPLE_ROWS) for paragraph in paragraphs[:_SAMPLE_PARAGRAPHS] if paragraph.text
+    ]
 
 
-def take_preamble(runs: list[list[NumberedLine]]) -> list[NumberedLine]:
-    """Remove and return a row of column names, with the few lines of title above it."""
-    first = list(islice(chain(*runs), _TITLE_LINES + 1))
-    count = next((count for count, (_, line) in enumerate(first, 1) if is_heading(line)), 0)
-    for _ in range(count):
-        del runs[0][0]
-        if not runs[0]:
-            del runs[0]
-    return first[:count]
+def without_document_mark(paragraph: Block) -> Block:
+    marked = paragraph.text.lstrip(WHITE_SPACE).startswith(DOCUMENT_MARK)
+    return paragraph.from_line(paragraph.first_line + 1) if marked else paragraph
+
+
+def is_numbered(runs: list[list[list[str]]]) -> bool:
+    return all(len(row) > 1 and row[0] == str(number) for run in runs for number, row in enumerate(run, 1))
 
 
 def split_rows(runs: list[list[NumberedLine]]) -> list[list[list[str]]]:
@@ -61,52 +142,35 @@ def tabbed_fields(line: str) -> list[str]:
     return [field.strip(" ") for field in line.strip(WHITE_SPACE).split("\t")]
 
 
-def refuse_title(rows: list[NumberedLine]) -> None:
-    """With no column names below it, a line of prose may be a title or a damaged row."""
-    prose = [number for number, line in rows if len(tabbed_fields(line)) == 1 < len(split_tokens(line))]
-    if len(rows) > 2 and prose == [rows[0][0]]:
-        cause = f"{quoted(rows[0][1])} looks like a title above the columns"
-        raise InputError(cause, "remove it, or put a tab in it if it is a row", line=rows[0][0])
-
-
-def _take_odd_heading(runs: list[list[NumberedLine]]) -> None:
-    """A first row is no data if its label is a word that never recurs, where labels are written otherwise."""
-    first, *others = [split_tokens(line)[-1] for _, line in chain(*runs)] or [""]
-    is_word = first.isalpha() and len(first) > 2 and not first.isupper() and first not in others
-    if is_word and len(others) > 1 and (first.lower() in _LABEL_HEADINGS or all(map(_is_code, others))):
-        del runs[0][0]
-        if not runs[0]:
-            del runs[0]
-
-
-def _is_code(label: str) -> bool:
-    return (prefix := label.partition("-")[0]) == prefix.upper()
-
-
-def _without_document_marks(sentence: list[NumberedLine]) -> list[NumberedLine]:
-    return sentence[1:] if sentence[0][1].startswith(DOCUMENT_MARK) else sentence
-
-
-def _counts_rows(sample: list[list[NumberedLine]]) -> bool:
-    firsts = ((row, split_tokens(line)[0]) for rows in sample for row, (_, line) in enumerate(rows, 1))
-    return all(first == str(row) for row, first in firsts)
-
-
-def _label_index(column: str | int | None, width: int, path: str) -> int:
+def _label_index(column: str | int | None, shape: Shape, sample: list[list[NumberedLine]]) -> int:
+    names = shape.heading.names if shape.heading else []
+    indices = {
+        key: n for n in range(shape.width) for key in (str(n + 1), *names[n : n + 1]) if n != shape.word_index
+    }
+    if column is None and shape.heading:
+        return shape.heading.label_index
     if column is None:
-        return width - 1
-    if not str(column).isdecimal() or not 2 <= int(column) <= width:
-        cure = f"give --column a number from 2 to {width}, or leave it out for the last"
-        raise InputError(f"there is no label column {quoted(column)} among these {width}", cure, path)
-    return int(column) - 1
+        _refuse_words_as_labels([row for row in chain(*split_rows(sample)) if len(row) == shape.width])
+        return shape.width - 1
+    if str(column).lower() not in indices:
+        cure = f"give --column one of {quoted(', '.join(indices))[1:-1]}, or leave it out"
+        raise InputError(f"there is no label column {quoted(column)} among these {shape.width}", cure)
+    return indices[str(column).lower()]
 
 
-def _fields(line: str, width: int, path: str, number: int) -> list[str]:
-    fields = split_tokens(line)
-    if len(fields) == width:
-        return fields
-    tabbed = tabbed_fields(line)
-    if len(tabbed) == width and all(tabbed):
-        return tabbed  # The word holds a space.
-    cause = f"the other rows have {width} columns, and {quoted(line)} has {len(fields)}"
-    raise InputError(cause, "give each word its label, or name another format with --format", path, number)
+def _refuse_words_as_labels(rows: list[list[str]]) -> None:
+    """As where the tags come first, or lemmas last."""
+    if len(rows) < _ROWS_TO_JUDGE:
+        return
+    *others, last = zip(*rows, strict=True)
+    wordy = 2 * sum(cell.isalpha() and cell.islower() for cell in last) > len(rows) and 3 * len(
+        set(last)
+    ) > len(rows)
+    for number, cells in enumerate(others, 1):
+        if wordy and 1 < len(set(cells)) < len(set(last)) / 2 and not cells[0].isdecimal():
+            cure = (
+                f"give --column {number}"
+                if number > 1
+                else "put the words first, or name the columns tag and word"
+            )
+            raise InputError(f"the last column seems to hold words, and column {number} their labels", cure)

@@ -4,26 +4,34 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from likeliest.corpus.sequence import Labelled, NumberedLine, paragraphs
-from likeliest.corpus.text import WHITE_SPACE, split_tokens
+from likeliest.corpus.sequence import Labelled
+from likeliest.corpus.text import WHITE_SPACE, Block, split_tokens
 from likeliest.errors import InputError, quoted
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
-_FORM = COLUMNS.index("form")
-_RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
+_FORM, _WIDTH = COLUMNS.index("form"), len(COLUMNS)
+_IDS = [f"\n{number}" for number in range(1, 500)]
+_COMMENTS = re.compile(r"(?:#.*\n)*")
+_PADDING = re.compile(r" (?:[\t\n]|$|(?<=[\t\n] ))")
+_RANGE_OR_EMPTY_NODE = re.compile(r"\n\d+[-.]\d+")
 _FIRST_ROW = re.compile(r" *(1|1-\d+|0\.1)[ \t]")
 _STANDARD_COMMENT = re.compile(r"# *(sent_id|text|global\.columns|newdoc id|newpar id) *=")
 
 
 class Sentence(NamedTuple):
-    """A sentence's lines as they were read, and the fields of those that are words, by index in `lines`."""
+    """`cells` has ten fields a row, and `rows` says which rows are words, unless all are.
+
+    A row's first cell starts with the text since the row before: a line feed, and any comments.
+    """
 
     first_line: int
-    lines: list[str]
-    rows: dict[int, list[str]]
+    cells: list[str]
+    rows: list[int] | None
+    ending: str
 
     def column(self, index: int) -> list[str]:
-        return [fields[index] for fields in self.rows.values()]
+        values = self.cells[index::_WIDTH]
+        return values if self.rows is None else [values[row] for row in self.rows]
 
     @property
     def words(self) -> list[str]:
@@ -31,10 +39,13 @@ class Sentence(NamedTuple):
 
     def with_column(self, index: int, values: Sequence[str]) -> str:
         """The sentence as text, with one column replaced and all else kept."""
-        lines = self.lines.copy()
-        for (row, fields), value in zip(self.rows.items(), values, strict=True):
-            lines[row] = "\t".join([*fields[:index], value, *fields[index + 1 :]])
-        return "\n".join(lines) + "\n\n"
+        cells = self.cells.copy()
+        if self.rows is None:
+            cells[index::_WIDTH] = values
+        else:
+            for row, value in zip(self.rows, values, strict=True):
+                cells[row * _WIDTH + index] = value
+        return ("\t".join(cells).replace("\t\n", "\n") + self.ending).removeprefix("\n") + "\n\n"
 
 
 def looks_like_conllu(lines: Iterable[str]) -> bool:
@@ -51,34 +62,56 @@ def looks_like_conllu(lines: Iterable[str]) -> bool:
 
 
 def column_index(column: str | int | None) -> int:
-    """The index of a column given by name, or by number from 1. The default is UPOS."""
-    name = "upos" if column is None else str(column).lower()
-    if name.isdecimal() and 1 <= int(name) <= len(COLUMNS):
-        return int(name) - 1
-    if name not in COLUMNS:
-        raise InputError(f"CoNLL-U has no column {quoted(column)}", "choose upos or xpos")
-    return COLUMNS.index(name)
+    """The index of a column of labels, given by name or by number from 1. The default is UPOS."""
+    indices = {key: index for index, name in enumerate(COLUMNS) for key in (name, str(index + 1))}
+    index = indices.get("upos" if column is None else str(column).lower(), 0)
+    if index <= _FORM:
+        raise InputError(f"CoNLL-U has no column of labels called {quoted(column)}", "choose upos or xpos")
+    return index
 
 
-def read_sentences(lines: Iterable[NumberedLine], path: str) -> Iterator[Sentence]:
-    """Every paragraph of the file. One that holds only comments has no rows."""
-    for paragraph in paragraphs(lines):
-        rows: dict[int, list[str]] = {}
-        for index, (number, line) in enumerate(paragraph):
-            fields = line.split("\t")
-            if len(fields) != len(COLUMNS) or " " in line or "" in fields or line[0] == "#":
-                if line.lstrip(" ").startswith("#"):
-                    continue
-                fields = _fields(line, path, number)
-            if fields[0] == str(len(rows) + 1):
-                rows[index] = fields
-            elif not _RANGE_OR_EMPTY_NODE.fullmatch(fields[0]):
-                cause = f"this row is numbered {quoted(fields[0])}, but word {len(rows) + 1} is next"
-                raise InputError(cause, "restore the missing row or blank line", path, number)
-        yield Sentence(paragraph[0][0], [line for _, line in paragraph], rows)
+def sentence_of(paragraph: Block) -> Sentence:
+    """One that holds only comments has no rows."""
+    comments = _COMMENTS.match(paragraph.text)[0]  # type: ignore[index]
+    body = "\n" + paragraph.text[len(comments) : -1]
+    marked = body.replace("\n", "\t\n")
+    cells = marked[1:].split("\t")
+    ids = cells[::_WIDTH]
+    tidy = len(cells) == _WIDTH * (len(marked) - len(body)) and all(cells)
+    if not tidy or (" " in body and _PADDING.search(body)):
+        return _mended(paragraph)
+    rows = None
+    if ids != _IDS[: len(ids)]:
+        rows = [
+            row for row, id in enumerate(ids) if id[1:].isdigit() or not _RANGE_OR_EMPTY_NODE.fullmatch(id)
+        ]
+        if [ids[row] for row in rows] != _IDS[: len(rows)]:
+            return _mended(paragraph)
+    cells[0] = f"\n{comments}{cells[0][1:]}"
+    return Sentence(paragraph.first_line, cells, rows, "")
 
 
-def _fields(line: str, path: str, number: int) -> list[str]:
+def _mended(paragraph: Block) -> Sentence:
+    """A line at a time, for a sentence that is untidy, very long or wrong."""
+    cells: list[str] = []
+    rows: list[int] = []
+    comments = ""
+    for number, line in paragraph.numbered():
+        if line.lstrip(" ").startswith("#"):
+            comments += "\n" + line
+            continue
+        id, *fields = _fields(line, number)
+        if id == str(len(rows) + 1):
+            rows.append(len(cells) // _WIDTH)
+        elif not _RANGE_OR_EMPTY_NODE.fullmatch("\n" + id):
+            cause = f"this row is numbered {quoted(id)}, but word {len(rows) + 1} is next"
+            raise InputError(cause, "restore the missing row or blank line", line=number)
+        cells += [f"{comments}\n{id}", *fields]
+        comments = ""
+    return Sentence(paragraph.first_line, cells, rows, comments)
+
+
+def _fields(line: str, number: int) -> list[str]:
     line = line.strip(WHITE_SPACE)
     fields = line.split("\t")
     if " " in line:
@@ -87,14 +120,14 @@ def _fields(line: str, path: str, number: int) -> list[str]:
         fields = loose  # An editor has turned tabs into spaces.
     if len(fields) != len(COLUMNS) or "" in fields:
         cause = f"a CoNLL-U row has 10 fields, and this one has {sum(map(bool, fields))}"
-        raise InputError(cause, "separate them with single tabs, and write _ for an empty one", path, number)
+        raise InputError(cause, "separate them with single tabs, and write _ for an empty one", line=number)
     return fields
 
 
-def read_conllu(lines: Iterable[NumberedLine], path: str, column: str | int | None) -> Iterator[Labelled]:
+def read_conllu(paragraphs: Iterable[Block], path: str, column: str | int | None) -> Iterator[Labelled]:
     index = column_index(column)
     name = COLUMNS[index]
-    for sentence in read_sentences(lines, path):
+    for sentence in map(sentence_of, paragraphs):
         labels = sentence.column(index)
         if name in ("upos", "xpos") and set(labels) == {"_"} and (name == "upos" or len(labels) > 1):
             cause = f"this sentence has no {name.upper()} tags, only _"

@@ -5,29 +5,36 @@ from collections import Counter
 from itertools import chain
 
 from likeliest._kinds import kind_of
-from likeliest.corpus.columns import DOCUMENT_MARK, is_heading
+from likeliest.corpus.columns import DOCUMENT_MARK
 from likeliest.corpus.conllu import looks_like_conllu
+from likeliest.corpus.headings import TITLE_LINES, heading_of
 from likeliest.corpus.lines import is_slashed
+from likeliest.corpus.preterminals import looks_like_brackets
 from likeliest.corpus.sequence import paragraphs
 from likeliest.corpus.text import split_tokens
 from likeliest.errors import InputError
 
 _Rows = list[list[str]]
-_FORMS = "give word/TAG lines, columns, CoNLL-U or paired lines, and settle doubt with --format"
+_SURE = 1.75  # The merit of labels of which three in four are in capitals.
+_FORMS = "give word/TAG lines, columns, CoNLL-U, paired lines or trees, and settle doubt with --format"
 
 
 def detect_format(lines: list[str]) -> str:
-    """One of "conllu", "slash", "columns" and "paired". At least one line must hold text."""
+    """One of "conllu", "slash", "columns", "paired" and "brackets". Some line must hold text."""
     if looks_like_conllu(lines):
         return "conllu"
     if kind := kind_of("\n".join(line[:1000] for line in lines).encode()):
         raise InputError(f"this is {kind}, not labelled text", _FORMS)
+    if looks_like_brackets(lines):
+        return "brackets"
+    if any("\t" in line and heading_of(line) for line in lines[: TITLE_LINES + 1]):
+        return "columns"
     blocks = [[split_tokens(line) for _, line in block] for block in paragraphs(enumerate(lines))]
     rows = list(chain(*blocks))
     if 2 * sum(map(is_slashed, chain(*rows))) > sum(map(len, rows)):
         return "slash"
     if all(_is_delimited(row) for row in rows):
-        cure = "save just the words and their labels, or use `likeliest hmm fit --label-column`"
+        cure = "name two columns word and tag in a first row, or use `likeliest hmm fit --label-column`"
         raise InputError("this is comma- or semicolon-separated text, but not of two columns", cure)
     if one_token_a_line(lines):
         return "paired"
@@ -36,13 +43,18 @@ def detect_format(lines: list[str]) -> str:
     return _columns_or_pairs(blocks, rows, tabbed=any("\t" in line.strip() for line in lines))
 
 
-def delimiter_of_pairs(lines: list[str]) -> str | None:
-    """The delimiter, if this is a spreadsheet's export of a column of words and one of labels."""
-    filled = [line for line in lines if line.strip()]
-    for delimiter in ",;":
-        rows = csv.reader((line[:1000] for line in filled), delimiter=delimiter)
-        if all(len(row) == 2 and len(row[1].split()) <= 1 and not is_slashed(row[1]) for row in rows):
-            return delimiter if not any("\t" in line for line in filled) else None
+def delimiter_of(lines: list[str]) -> str | None:
+    """The delimiter, if this is a spreadsheet's export of words and labels: two columns, or named ones."""
+    filled = [line[:1000] for line in lines if line.strip()]
+    for delimiter in ",;" if not any("\t" in line for line in filled) else "":
+        rows = [next(csv.reader([line], delimiter=delimiter)) for line in filled]
+        if any(len(row) > 1 and heading_of("\t".join(row)) for row in rows[: TITLE_LINES + 1]):
+            return delimiter
+        if all(
+            row[1:] and not any(row[2:]) and len(row[1].split()) <= 1 and not is_slashed(row[1])
+            for row in rows
+        ):
+            return delimiter
     return None
 
 
@@ -62,7 +74,7 @@ def _is_delimited(row: list[str]) -> bool:
 
 def _columns_or_pairs(blocks: list[_Rows], rows: _Rows, tabbed: bool) -> str:
     """Of the readings that fit the shape of the text, the one whose labels look most like labels."""
-    if rows[0][0] == DOCUMENT_MARK or is_heading(" ".join(rows[0])):
+    if rows[0][0] == DOCUMENT_MARK or heading_of(" ".join(rows[0])):
         return "columns"
     merits = {}
     if tabbed or _fits_columns(rows):
@@ -70,7 +82,8 @@ def _columns_or_pairs(blocks: list[_Rows], rows: _Rows, tabbed: bool) -> str:
     if _fits_pairs(blocks, rows):
         merits["paired"] = _merit(list(chain(*rows[::2])), list(chain(*rows[1::2])))
     best = [format for format, merit in merits.items() if merit == max(merits.values())]
-    if "columns" in best and tabbed:
+    narrow = _fits_columns(rows) and len(rows[0]) <= 4
+    if tabbed and ("columns" in best or (narrow and merits["paired"] < _SURE)):
         return "columns"
     if not any(merits.values()):
         raise InputError("this text has no labels that we can recognise", _FORMS)

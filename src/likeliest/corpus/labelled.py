@@ -3,22 +3,25 @@
 import csv
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain
 from typing import Any, TypeAlias
 
 from likeliest._files import PathLike, files_in, plain_suffix
 from likeliest.corpus.columns import read_columns
 from likeliest.corpus.conllu import read_conllu
-from likeliest.corpus.detect import delimiter_of_pairs, detect_format, one_token_a_line
+from likeliest.corpus.detect import delimiter_of, detect_format, one_token_a_line
 from likeliest.corpus.lines import read_paired, read_slashed
-from likeliest.corpus.sequence import Labelled, NumberedLine
-from likeliest.corpus.text import WHITE_SPACE, read_lines
+from likeliest.corpus.preterminals import read_brackets, tagged_words
+from likeliest.corpus.sequence import Labelled, NumberedLine, whole_paragraphs
+from likeliest.corpus.text import WHITE_SPACE, Block, read_blocks
 from likeliest.errors import InputError, quoted
+from likeliest.trees import Tree
 
-FORMATS = ("slash", "columns", "conllu", "paired")
+FORMATS = ("slash", "columns", "conllu", "paired", "brackets")
 
 Column: TypeAlias = str | int | Mapping[str, str | int | None] | None
-Corpus: TypeAlias = PathLike | Iterable[PathLike] | Iterable[Labelled] | Iterable[Iterable[tuple[Any, Any]]]
+Corpus: TypeAlias = PathLike | Iterable[PathLike] | Iterable[Labelled | Tree | Iterable[tuple[Any, Any]]]
 
 _SAMPLE_LINES = 400
 _SAMPLE_CHARACTERS = 200_000
@@ -35,54 +38,78 @@ def read_labelled(
     """The sequences of some files and folders, as they are read.
 
     `format` is one of `FORMATS`; without it, each file's is recognised. `column` picks the labels of CoNLL-U
-    (by name) or of columns (by number from 1); a mapping gives one for each format. `characters` reads
-    paired lines a character at a time even if they hold spaces.
+    (by name) or of columns (by name or by number from 1); a mapping gives one for each format.
+    `characters` reads paired lines a character at a time even if they hold spaces.
     """
     if format not in (None, *FORMATS):
         raise InputError(f"there is no format {quoted(format)}", f"choose from {', '.join(FORMATS)}")
     for path in files_in(paths):
-        try:
-            yield from labelled_in(path, read_lines(path, encoding), format, column, characters)
-        except InputError as error:
-            raise error.at(path) from None
+        yield from _sequences(path, read_blocks(path, encoding), format, column, characters)
 
 
 def labelled_in(
-    path: str, lines: Iterator[NumberedLine], format: str | None, column: Column, characters: bool
+    path: str, lines: Iterable[NumberedLine], format: str | None, column: Column, characters: bool
 ) -> Iterable[Labelled]:
-    """The sequences of one file's lines."""
-    head = _sample(lines)
-    if not head:
-        return []
-    sample, whole = [line for _, line in head], chain(head, lines)
-    if format in (None, "columns") and (delimiter := delimiter_of_pairs(sample)):
-        cells = ((number, next(csv.reader([line], delimiter=delimiter), [])) for number, line in whole)
-        format, whole = "columns", chain((number, "\t".join(row)) for number, row in cells)
-    format = format or ("conllu" if plain_suffix(path) == ".conllu" else detect_format(sample))
-    if isinstance(column, Mapping):
-        column = column.get(format)
-    if format == "conllu":
-        return read_conllu(whole, path, column)
-    if format == "columns":
-        return read_columns(whole, path, column)
-    if column is not None:
-        raise InputError(f"the {format} format has no column {quoted(column)}", "leave out --column")
-    if format == "slash":
-        return read_slashed(whole, path)
-    return read_paired(whole, path, characters or one_token_a_line(sample))
+    """The sequences of a file whose lines have all been read."""
+    whole = Block("".join([line + "\n" for _, line in lines]), 1)
+    return _sequences(path, iter([whole]), format, column, characters)
 
 
-def _sample(lines: Iterator[NumberedLine]) -> list[NumberedLine]:
-    """The first lines, from the first that holds text, up to an even number of those that do."""
-    head: list[NumberedLine] = []
+def _sequences(
+    path: str, blocks: Iterator[Block], format: str | None, column: Column, characters: bool
+) -> Iterator[Labelled]:
+    try:
+        head, sample = _sample(blocks)
+        if not sample:
+            return
+        blocks = chain(head, blocks)
+        if format in (None, "columns") and (delimiter := delimiter_of(sample)):
+            format, blocks = "columns", (_with_tabs(block, delimiter) for block in blocks)
+        format = format or ("conllu" if plain_suffix(path) == ".conllu" else detect_format(sample))
+        if isinstance(column, Mapping):
+            column = column.get(format)
+        lines = chain.from_iterable(block.numbered() for block in blocks)
+        if format in ("conllu", "columns"):
+            read = read_conllu if format == "conllu" else read_columns
+            yield from read(chain.from_iterable(whole_paragraphs(blocks)), path, column)
+        elif column is not None:
+            raise InputError(f"the {format} format has no column {quoted(column)}", "leave out --column")
+        elif format == "brackets":
+            yield from read_brackets(blocks, path)
+        elif format == "slash":
+            yield from read_slashed(lines, path)
+        else:
+            yield from read_paired(lines, path, characters or one_token_a_line(sample))
+    except InputError as error:
+        raise error.at(path) from None
+
+
+def _sample(blocks: Iterator[Block]) -> tuple[list[Block], list[str]]:
+    """The blocks that were read, and their lines: from the first with text, up to an even number of such."""
+    head: list[Block] = []
+    lines: list[str] = []
     filled = size = 0
-    for number, line in lines:
-        filled, size = filled + bool(line.strip(WHITE_SPACE)), size + len(line)
-        if filled:
-            head.append((number, line))
-        if filled and filled % 2 == 0 and (filled >= _SAMPLE_LINES or size >= _SAMPLE_CHARACTERS):
-            break
-    return head
+    for block in blocks:
+        head.append(block)
+        for line in block.lines():
+            filled, size = filled + bool(line.strip(WHITE_SPACE)), size + len(line)
+            if filled:
+                lines.append(line)
+            if filled and filled % 2 == 0 and (filled >= _SAMPLE_LINES or size >= _SAMPLE_CHARACTERS):
+                return head, lines
+    return head, lines
+
+
+def _with_tabs(block: Block, delimiter: str) -> Block:
+    """CSV as tab-separated text. Each line is read alone, so a stray quotation mark swallows no other."""
+
+    def tabbed(line: str) -> str:
+        with suppress(csv.Error):
+            if '"' in line:
+                return "\t".join(next(csv.reader([line], delimiter=delimiter, strict=True)))
+        return line.replace(delimiter, "\t")
+
+    return block._replace(text="\n".join([*map(tabbed, block.lines()), ""]))
 
 
 def as_labelled(corpus: Corpus, **reading: Any) -> Iterator[Labelled]:
@@ -115,6 +142,8 @@ def as_labelled(corpus: Corpus, **reading: Any) -> Iterator[Labelled]:
 
 
 def _from_pairs(sequence: Any, index: int) -> Labelled:
+    if isinstance(sequence, Tree):
+        return tagged_words(sequence)
     try:
         pairs = sequence.tolist() if hasattr(sequence, "tolist") else list(sequence)
         if not pairs:

@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,9 @@ from likeliest.errors import InputError, quoted
 
 WHITE_SPACE = " \t\n\r\f\v"
 _TOKEN = re.compile(f"[^{WHITE_SPACE}]+")
+_OTHER_SPACE = "\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
 _BOM = "\ufeff"
 
 
@@ -26,6 +29,15 @@ class Block(NamedTuple):
     def lines(self) -> list[str]:
         return self.text.split("\n")[:-1]
 
+    def numbered(self, most: int = -1) -> list[tuple[int, str]]:
+        """The lines, or the first `most` of them, with their numbers."""
+        return list(enumerate(self.text.split("\n", most)[:-1], self.first_line))
+
+    def from_line(self, number: int) -> "Block":
+        """Without the lines before this one."""
+        skipped = max(number - self.first_line, 0)
+        return Block(self.text.split("\n", skipped)[-1], self.first_line + skipped)
+
 
 def split_tokens(line: str) -> list[str]:
     """Split at ASCII white space, and nowhere else.
@@ -37,13 +49,21 @@ def split_tokens(line: str) -> list[str]:
     return line.split() if line.isprintable() else _TOKEN.findall(line)
 
 
+def splitter_for(text: str) -> Callable[[str], list[str]]:
+    """The quickest function that does the work of `split_tokens` on any part of this text."""
+    others = _OTHER_SPACE[:4] if text.isascii() else _OTHER_SPACE
+    return split_tokens if any(map(text.__contains__, others)) else str.split
+
+
 def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """Each line's number, from 1, and its text without the line end."""
     for block in read_blocks(path, encoding):
         yield from enumerate(block.lines(), block.first_line)
 
 
-def read_blocks(path: PathLike, encoding: str = "utf-8", size: int = 2**20) -> Iterator[Block]:
+def read_blocks(
+    path: PathLike, encoding: str = "utf-8", size: int = 2**20, longest: int = limits.LINE_CHARACTERS
+) -> Iterator[Block]:
     """The text of a file in blocks of about `size` bytes; from a pipe, as soon as lines arrive.
 
     Byte order marks are dropped, and CRLF and CR become LF.
@@ -53,8 +73,8 @@ def read_blocks(path: PathLike, encoding: str = "utf-8", size: int = 2**20) -> I
     try:
         for text in _decoded(path, encoding, size):
             end = text.rfind("\n") + 1
-            if waiting_size + (text.find("\n") if end else len(text)) > limits.LINE_CHARACTERS:
-                cause = f"a line is longer than the limit of {limits.LINE_CHARACTERS:,} characters"
+            if waiting_size + (text.find("\n") if end else len(text)) > longest:
+                cause = f"a line is longer than the limit of {longest:,} characters"
                 raise InputError(cause, "put each sequence on a line of its own", path, line)
             if end:
                 whole, text = "".join([*waiting, text[:end]]), text[end:]

@@ -3,11 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
+
+from likeliest._arrays import Integers
 from likeliest.errors import InputError
 from likeliest.evaluate.labels import Scores
-from likeliest.tagging.schemes import OUTSIDE, Label, parse_label
+from likeliest.tagging.schemes import parse_labels
 
 
 class Span(NamedTuple):
@@ -24,14 +28,21 @@ def find_spans(tags: Iterable[object]) -> list[Span]:
     >>> find_spans(["B-PER", "I-PER", "O", "I-LOC"])
     [Span(start=0, end=2, kind='PER'), Span(start=3, end=4, kind='LOC')]
     """
-    spans: list[Span] = []
-    previous = Label(OUTSIDE)
-    for position, label in enumerate(map(parse_label, tags)):
-        if label.kind is not None:
-            start = spans.pop().start if label.continues(previous) else position
-            spans.append(Span(start, position + 1, label.kind))
-        previous = label
-    return spans
+    starts, ends, kinds = _spans(list(tags))
+    return list(map(Span, starts.tolist(), ends.tolist(), kinds))
+
+
+def _spans(tags: Sequence[object]) -> tuple[Integers, Integers, list[str]]:
+    labels = parse_labels([None, *dict.fromkeys(tags)])
+    numbers, kinds = {tag: n for n, tag in enumerate(labels)}, [label.kind for label in labels.values()]
+    ids = np.fromiter(map(numbers.__getitem__, chain([None], tags, [None])), np.intp, len(tags) + 2)
+    kind = np.array([-1 if name is None else kinds.index(name) for name in kinds])[ids]
+    opens, goes_on = (
+        np.array([label.role in roles for label in labels.values()])[ids] for roles in ("BI", "IE")
+    )
+    joined, inside = opens[:-1] & goes_on[1:] & (kind[:-1] == kind[1:]), kind[1:-1] >= 0
+    starts, ends = np.flatnonzero(inside & ~joined[:-1]), np.flatnonzero(inside & ~joined[1:]) + 1
+    return starts, ends, np.array(kinds, object)[ids[starts + 1]].tolist()
 
 
 @dataclass
@@ -43,12 +54,15 @@ class SpanCounts:
     true: Counter[str] = field(default_factory=Counter)
 
     def add(self, true_tags: Sequence[object], predicted_tags: Sequence[object]) -> None:
-        """Count one sentence."""
+        """Count a sentence, or several with None between them."""
         if len(true_tags) != len(predicted_tags):
             raise InputError(f"{len(true_tags)} true tags are paired with {len(predicted_tags)} predicted")
-        true, predicted = set(find_spans(true_tags)), set(find_spans(predicted_tags))
+        true, predicted = (
+            set(zip(starts.tolist(), ends.tolist(), kinds, strict=True))
+            for starts, ends, kinds in map(_spans, (true_tags, predicted_tags))
+        )
         for counts, spans in (self.correct, true & predicted), (self.predicted, predicted), (self.true, true):
-            counts.update(span.kind for span in spans)
+            counts.update([kind for _, _, kind in spans])
 
     @property
     def overall(self) -> Scores:

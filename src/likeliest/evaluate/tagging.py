@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, compress, islice
 from operator import eq
 from typing import Any, NamedTuple
@@ -67,8 +67,7 @@ def evaluate_tagger(
         sentences, known = sentences + len(batch), known + sum(is_known)
         known_correct += sum(compress(map(eq, chain(*true), chain(*predicted)), is_known))
         if tagger.scheme:
-            for tags in zip(true, predicted, strict=True):
-                spans.add(*tags)
+            spans.add(_joined(true), _joined(predicted))
     _warn_of_foreign_tags(pairs, tagger)
     total, correct = pairs.total(), sum(count for (truth, tag), count in pairs.items() if truth == tag)
     accuracies = correct / total, _share(known_correct, known), _share(correct - known_correct, total - known)
@@ -81,6 +80,10 @@ def evaluate_tagger(
 
 def _batches(corpus: Iterator[Labelled]) -> Iterator[list[Labelled]]:
     return iter(lambda: list(islice(corpus, _SENTENCES_A_BATCH)), [])
+
+
+def _joined(sentences: Iterable[Iterable[Any]]) -> list[Any]:
+    return list(chain.from_iterable([*tags, None] for tags in sentences))
 
 
 def _share(part: int, whole: int) -> float | None:

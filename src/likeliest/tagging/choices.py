@@ -84,6 +84,23 @@ def look_up(dictionary: Dictionary, text: Integers, forms: Integers) -> Runs:
 
 
 @kernel
+def rank_shares(weights: Runs) -> Runs:
+    """Make each row sum to 1, and put it in falling order. Equal values keep their order."""
+    offsets, tags, values = weights
+    for row in range(len(offsets) - 1):
+        start, end, total = offsets[row], offsets[row + 1], 0.0
+        for i in range(start, end):
+            total += values[i]
+        for i in range(start, end):
+            tag, share, place = tags[i], values[i] / total, i
+            while place > start and values[place - 1] < share:
+                tags[place], values[place] = tags[place - 1], values[place - 1]
+                place -= 1
+            tags[place], values[place] = tag, share
+    return weights
+
+
+@kernel
 def are_known(known: Integers, forms: Integers, answers: Integers) -> None:
     for word in range(len(forms)):
         answers[word] = find_word(known, forms[word, FOLDED], forms[word, EXACT]) != ABSENT

@@ -18,7 +18,7 @@ import numpy as np
 from likeliest._arrays import Array, Floats, Integers, frozen
 from likeliest.tagging.forms import CASE, ENDING, EXACT
 from likeliest.tagging.lexicon import LARGEST_SCORE
-from likeliest.tagging.tables import make_table, require, require_array, rows_of, within
+from likeliest.tagging.tables import ABSENT, make_table, require, require_array, rows_of, within
 from likeliest.tagging.trellis import KIND, SHARPNESS, Context
 
 # The states repeat some of what the transitions say, so these count for a little less.
@@ -163,8 +163,8 @@ def context_arrays(context: Context) -> dict[str, Array]:
     return context._asdict() | {"kinds": rows_of(context.kinds)}
 
 
-def checked_context(arrays: Mapping[str, Array], tag_count: int) -> Context:
-    """Put together what `context_arrays` gave."""
+def checked_context(arrays: Mapping[str, Array], tag_count: int, anchor: int) -> Context:
+    """Put together what `context_arrays` gave. Any sentence must have a tagging, if only of anchors."""
     context = Context(*(frozen(arrays[name]) for name in Context._fields))
     context, size = context._replace(kinds=make_table(context.kinds, KIND + 1)), tag_count + 1
     for array, dtype, shape, least, most in (
@@ -177,4 +177,13 @@ def checked_context(arrays: Mapping[str, Array], tag_count: int) -> Context:
     ):
         require_array(array, dtype, shape, "a table of contexts")
         require(within(array, least, most), "a table of contexts")
+    _check_open(context, anchor)
     return context
+
+
+def _check_open(context: Context, anchor: int) -> None:
+    scores, edge = context.transitions, len(context.log_priors)
+    if anchor != ABSENT:
+        ends = [anchor, edge]
+        scores = scores[context.rows[np.ix_(ends, ends)].ravel()][:, ends]
+    require(within(scores, -LARGEST_SCORE, 1), "a transition")

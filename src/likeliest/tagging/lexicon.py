@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -13,7 +13,7 @@ import numpy as np
 from likeliest import limits
 from likeliest._arrays import Array, Floats, frozen
 from likeliest.errors import InputError, quoted
-from likeliest.tagging.choices import Dictionary, Pruning, are_known, look_up
+from likeliest.tagging.choices import Dictionary, Pruning, are_known, look_up, rank_shares
 from likeliest.tagging.dictionary import build_dictionary
 from likeliest.tagging.features import FIRST, LAST, WORD_COLUMNS
 from likeliest.tagging.forms import character_table, text_and_forms
@@ -80,7 +80,8 @@ class Lexicon:
     def probabilities(self, words: Iterable[str]) -> list[dict[Tag, float]]:
         """For each word, {tag: P(tag | word)}, likeliest first, summing to 1."""
         offsets, tags, scores = look_up(self.dictionary, *text_and_forms(as_sequence(words, "words")))
-        return self.distributions(Runs(offsets, tags, np.exp(scores[: offsets[-1]], dtype=np.float64)))
+        weights = np.exp(scores[: offsets[-1]], dtype=np.float64)
+        return self.distributions(rank_shares(Runs(offsets, tags, weights)))
 
     def knows(self, words: Iterable[str]) -> list[bool]:
         """Whether each word was seen in training, in this very casing."""
@@ -89,16 +90,13 @@ class Lexicon:
         are_known(self.dictionary.known, forms, answers)
         return answers.tolist()
 
-    def distributions(self, weights: Runs) -> list[dict[Tag, float]]:
-        """Each row's weights as {tag: probability}, likeliest first, without zeros."""
-        values, rows = weights.values[: weights.offsets[-1]], len(weights.offsets) - 1
-        owners = np.repeat(np.arange(rows), np.diff(weights.offsets))
-        values = values / np.bincount(owners, values)[owners]
-        order = np.lexsort((-values, owners))
-        order = order[values[order] > 0]
-        pairs = list(zip(self.vocabulary.decode(weights.tags[order]), values[order].tolist(), strict=True))
-        offsets = np.searchsorted(owners[order], np.arange(rows + 1)).tolist()
-        return [dict(pairs[first:last]) for first, last in pairwise(offsets)]
+    def distributions(self, shares: Runs) -> list[dict[Tag, float]]:
+        """Each row as {tag: probability}, without zeros."""
+        offsets = shares.offsets.tolist()
+        values = shares.values[: offsets[-1]].tolist()
+        pairs = zip(self.vocabulary.decode(shares.tags[: offsets[-1]]), values, strict=True)
+        rows = [dict(islice(pairs, last - first)) for first, last in pairwise(offsets)]
+        return rows if all(values) else [{tag: p for tag, p in row.items() if p} for row in rows]
 
     def to_arrays(self) -> dict[str, Array]:
         """The whole lexicon, for the file of a model that holds one. Every name starts with `lexicon.`."""
@@ -123,13 +121,12 @@ class Lexicon:
         vocabulary = Vocabulary.from_array(parts["names"])
         size, (width, beam, anchor) = len(vocabulary), parts["pruning"].tolist()
         require(1 <= width <= size <= limits.TAGS and beam >= 0 and ABSENT <= anchor < size, "the pruning")
+        check_tags(vocabulary.ids)
         require_array(parts["priors"], np.float64, (size,), "the priors")
         require(within(parts["priors"], math.ulp(0), 1), "the priors")
         pruning = Pruning(size, int(width), float(beam), int(anchor))
         words = _checked(parts["words"], WORD_COLUMNS, parts["word_tags"], parts["word_scores"], size)
-        require(
-            within(parts["words"][:, LAST] - parts["words"][:, FIRST], 1, int(width) + 1), "a word's tags"
-        )
+        _check_runs(parts["words"], parts["word_tags"], pruning)
         features = parts["features"], FEATURE_COLUMNS, parts["feature_tags"], parts["feature_weights"]
         guesser = Guesser(*_checked(*features, size))
         return cls(vocabulary, parts["priors"], Dictionary(character_table(), *words, guesser, pruning))
@@ -150,6 +147,18 @@ def _checked(
         within(tags, 0, tag_count - 1) and within(scores, -LARGEST_SCORE, LARGEST_SCORE), "a tag or score"
     )
     return table, tags, scores
+
+
+def _check_runs(rows: Array, tags: Array, pruning: Pruning) -> None:
+    """The words' runs follow each other, and each holds a few different tags, the anchor among them."""
+    sizes = rows[:, LAST] - rows[:, FIRST]
+    require(within(sizes, 1, pruning.width + 1) and (sizes.cumsum() == rows[:, LAST]).all(), "a word's tags")
+    pairs = np.repeat(np.arange(len(rows)) * pruning.tag_count, sizes) + tags
+    steps = range(1, sizes.max(initial=1))
+    require(not any((pairs[step:] == pairs[:-step]).any() for step in steps), "a word's tags")
+    require(
+        pruning.anchor == ABSENT or np.count_nonzero(tags == pruning.anchor) == len(rows), "a word's tags"
+    )
 
 
 def _tag_totals(counts: Mapping[tuple[str, Tag], float]) -> dict[Tag, float]:

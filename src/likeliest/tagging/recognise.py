@@ -3,16 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, compress, islice
+from itertools import chain, compress
 
 from likeliest._kinds import kind_of
-from likeliest.corpus.columns import DOCUMENT_MARK, refuse_title, split_rows, take_preamble
+from likeliest.corpus.columns import DOCUMENT_MARK, is_numbered, split_rows
 from likeliest.corpus.conllu import looks_like_conllu
+from likeliest.corpus.headings import refuse_title, take_preamble
 from likeliest.corpus.lines import is_slashed
+from likeliest.corpus.preterminals import looks_like_brackets
 from likeliest.corpus.sequence import paragraphs
 from likeliest.corpus.text import WHITE_SPACE, Block, split_tokens
 from likeliest.errors import InputError
-from likeliest.tagging.schemes import OUTSIDE, marks_spans
+from likeliest.tagging.schemes import OUTSIDE_TAGS, marks_spans
 from likeliest.tagging.tagger import Tagger
 
 SAMPLE_LINES = 400
@@ -50,18 +52,24 @@ def recognise(head: list[Block], tagger: Tagger) -> str:
     lines, tags = lines[:SAMPLE_LINES], set(map(str, tagger.tags))
     if kind := kind_of("\n".join(line[:1000] for line in lines).encode()):
         raise InputError(f"this is {kind}, not text to tag", "give tokenised text, or force it with --format")
+    if looks_like_brackets(lines):
+        raise InputError("these are trees, not text to tag", "give their words, or force it with --format")
     numbered = list(paragraphs(enumerate(lines, 1)))
     title = take_preamble(numbered)
     runs = split_rows(numbered)
-    tokens = list(islice(chain.from_iterable(chain(*runs)), 1000))
+    tokens = [token for row in chain(*runs) for token in row[:50]]
     if not tokens:
         return "lines"
-    if 2 * sum(is_slashed(token) and token.rpartition("/")[2] in tags for token in tokens) > len(tokens):
+    if _is_tagged(tokens, tags, sum(map(len, runs))):
         return "slash"
+    if title and "\t" in title[-1][1].strip(WHITE_SPACE):
+        return "columns"
     # A tag such as "." or Brown's "to" is no evidence of a column of tags.
     labels = set(filter(_is_wordy, tags)).difference(compress(tags, tagger.knows(tags)))
     if marks_spans(tags):
-        labels |= tags & {OUTSIDE}  # It is most of such a column, and counts even if it is a word too.
+        labels |= tags.intersection(
+            OUTSIDE_TAGS
+        )  # It is most of such a column, and counts even if it is a word too.
     _refuse_other_tables(list(chain(*runs)), labels)
     lone = _are_lone_words(runs, ends_blank=not lines[-1].strip(WHITE_SPACE))
     if not (tokens[0] == DOCUMENT_MARK or lone or _is_table(runs, labels)):
@@ -78,8 +86,13 @@ def _refuse_other_tables(rows: list[list[str]], labels: set[str]) -> None:
         raise InputError("the first column holds tags", "put the words first, or give --format")
 
 
-def is_numbered(runs: _Runs) -> bool:
-    return all(len(row) > 1 and row[0] == str(number) for run in runs for number, row in enumerate(run, 1))
+def _is_tagged(tokens: list[str], tags: set[str], rows: int) -> bool:
+    """Most end in one of our tags, or in running text nearly all end in what may be another tagger's."""
+    endings = [token.rpartition("/")[2] for token in tokens if is_slashed(token)]
+    if 2 * sum(ending in tags for ending in endings) > len(tokens):
+        return True
+    lettered = sum(ending[0].isalpha() for ending in endings)
+    return len(tokens) > 2 * rows and 10 * len(endings) >= 9 * len(tokens) and 2 * lettered > len(endings)
 
 
 def _is_wordy(token: str) -> bool:

@@ -3,11 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-_SPAN_LABEL = re.compile(r"([BIESLUM])(?:[-_](.+))?", re.DOTALL)
+# A small letter counts only beside a kind: alone, `i`, `o` and `M` are the states of a protein.
+_SPAN_LABELS = (
+    re.compile(r"(?P<role>[BIESLUM]|[bieslum](?=.))(?:[-_](?P<kind>.+))?", re.DOTALL),
+    re.compile(r"(?P<kind>.+)[-_](?P<role>[BIESLUMbieslum])", re.DOTALL),
+)
 _ROLES = {"L": "E", "U": "S", "M": "I"}
 OUTSIDE = "O"
+OUTSIDE_TAGS = ("O", "o")
 
 
 class Label(NamedTuple):
@@ -20,10 +25,21 @@ class Label(NamedTuple):
         return self.role in "IE" and previous.role in "BI" and self.kind == previous.kind
 
 
-def parse_label(tag: object) -> Label:
-    """Whatever is not a span's label, None for a sentence's edge included, is outside."""
-    match = _SPAN_LABEL.fullmatch(tag) if isinstance(tag, str) else None
-    return Label(_ROLES.get(match[1], match[1]), match[2] or "") if match else Label(OUTSIDE)
+def parse_labels(tags: Iterable[Any]) -> dict[Any, Label]:
+    """What each of a set of tags marks. Whatever is not a span's label, None included, is outside.
+
+    The role comes first (`B-LOC`) or, if more of the set are written so, last (`LOC-B`).
+    """
+    tags = list(dict.fromkeys(tags))
+    readings = ({tag: _parse(tag, form) for tag in tags} for form in _SPAN_LABELS)
+    return max(readings, key=lambda labels: sum(label.role != OUTSIDE for label in labels.values()))
+
+
+def _parse(tag: object, form: re.Pattern[str]) -> Label:
+    if not (match := form.fullmatch(tag) if isinstance(tag, str) else None):
+        return Label(OUTSIDE)
+    role = match["role"].upper()
+    return Label(_ROLES.get(role, role), match["kind"] or "")
 
 
 class Scheme(NamedTuple):
@@ -54,7 +70,7 @@ SCHEMES = (
 
 def marks_spans(tags: Iterable[object]) -> bool:
     """Whether these are span labels, rather than parts of speech of which a few look like them."""
-    labels = [parse_label(tag) for tag in set(tags) if tag not in (OUTSIDE, None)]
+    labels = list(parse_labels(tag for tag in tags if tag not in (*OUTSIDE_TAGS, None)).values())
     marked = [label for label in labels if label.role != OUTSIDE]
     if any(label.kind for label in marked):
         return 2 * len(marked) >= len(labels) and any(label.role in "BI" for label in marked)
@@ -63,7 +79,7 @@ def marks_spans(tags: Iterable[object]) -> bool:
 
 def find_scheme(pairs: Mapping[tuple[object, object], int]) -> Scheme | None:
     """The scheme that these counts of neighbouring tags break least often. None is a sentence's edge."""
-    labels = {tag: parse_label(tag) for pair in pairs for tag in pair}
+    labels = parse_labels(tag for pair in pairs for tag in pair)
     if not marks_spans(labels):
         return None
 
@@ -83,9 +99,13 @@ def find_scheme(pairs: Mapping[tuple[object, object], int]) -> Scheme | None:
     for (_, tag), count in pairs.items():
         uses[labels[tag].role] += count
     marked = uses.total() - uses[OUTSIDE]
-    if 10 * breaches(best) <= marked:
-        return best
-    return best_with({role for role in roles if 100 * uses[role] >= marked})
+    if 10 * breaches(best) > marked:
+        best = best_with({role for role in roles if 100 * uses[role] >= marked})
+    # Parts of speech have endings such as -s and -m too, so the rarer spellings must behave like span labels.
+    usual = any(
+        label.kind and str(tag)[0] in "BI" and str(tag)[2:] == label.kind for tag, label in labels.items()
+    )
+    return best if usual or ("B" in roles and 10 * breaches(best) <= marked) else None
 
 
 def find_anchor(scheme: Scheme, tags: Iterable[object]) -> object:
@@ -93,10 +113,14 @@ def find_anchor(scheme: Scheme, tags: Iterable[object]) -> object:
 
     It is one of `tags`, unless the scheme is BIOES and they hold neither O nor S.
     """
-    edge, labels = Label(OUTSIDE), {tag: parse_label(tag) for tag in tags}
-    for tag in sorted(labels, key=lambda tag: tag != OUTSIDE):
+    edge, labels = Label(OUTSIDE), parse_labels(tags)
+    for tag in sorted(labels, key=lambda tag: tag not in OUTSIDE_TAGS):
         label = labels[tag]
         if scheme.allows(edge, label) and scheme.allows(label, label) and scheme.allows(label, edge):
             return tag
-    single = "U" if any(str(tag).startswith("L") for tag in labels) else "S"
-    return single + str(next(iter(labels)))[1:] if scheme.name == "BIOES" else OUTSIDE
+    if scheme.name != "BIOES":
+        return OUTSIDE
+    # The label of a single word is spelt as those that end a span are: with U beside L, and S beside E.
+    end = next((str(tag) for tag, label in labels.items() if label.role == "E"), "E")
+    place = 0 if end[2:] == labels.get(end, edge).kind or len(end) == 1 else len(end) - 1
+    return end[:place] + end[place].translate(str.maketrans("ELel", "SUsu")) + end[place + 1 :]

@@ -11,8 +11,9 @@ from likeliest import _cluster, _store, limits
 from likeliest._arrays import Array, Integers, offsets_of
 from likeliest._files import PathLike
 from likeliest._parallel import over_batch
+from likeliest.corpus.conllu import COLUMNS
 from likeliest.corpus.labelled import Corpus, as_labelled
-from likeliest.errors import checked_count
+from likeliest.errors import InputError, checked_count
 from likeliest.tagging import decoding, training
 from likeliest.tagging.context import checked_context, context_arrays
 from likeliest.tagging.forms import encode_words
@@ -82,7 +83,7 @@ class Tagger:
     def tag(self, words: Iterable[str]) -> list[Tag]:
         """The likeliest sequence of tags."""
         words = as_sequence(words, "words")
-        return self._best(words, np.array([len(words)]))
+        return self._best(words, np.array([len(words)], np.int64))
 
     def tag_many(self, sentences: Iterable[Iterable[str]], *, client: Any = None) -> list[list[Tag]]:
         """`tag` for each sentence, on all cores, or on the workers of a Dask `client`."""
@@ -95,7 +96,7 @@ class Tagger:
     def tag_with_confidence(self, words: Iterable[str]) -> list[tuple[Tag, float]]:
         """The tags that `tag` gives, each with its probability given the whole sentence."""
         words = as_sequence(words, "words")
-        return self._confident(words, np.array([len(words)]))
+        return self._confident(words, np.array([len(words)], np.int64))
 
     def tag_with_confidence_many(self, sentences: Iterable[Iterable[str]]) -> list[list[tuple[Tag, float]]]:
         """`tag_with_confidence` for each sentence, on all cores."""
@@ -104,7 +105,7 @@ class Tagger:
     def alternatives(self, words: Iterable[str]) -> list[dict[Tag, float]]:
         """For each word, {tag: P(tag | sentence)}, likeliest first, summing to 1."""
         words = as_sequence(words, "words")
-        return self._alternatives(words, np.array([len(words)]))
+        return self._alternatives(words, np.array([len(words)], np.int64))
 
     def alternatives_many(self, sentences: Iterable[Iterable[str]]) -> list[list[dict[Tag, float]]]:
         """`alternatives` for each sentence, on all cores."""
@@ -114,19 +115,28 @@ class Tagger:
         """The `count` likeliest taggings, best first, or all of them if there are fewer."""
         count = checked_count(count, "the count", most=limits.TAGGINGS)
         words = as_sequence(words, "words")
+        if count * len(words) > limits.NBEST_WORDS:
+            cause = f"{count:,} taggings of {len(words):,} words are over {limits.NBEST_WORDS:,} tags"
+            raise InputError(cause, "ask for fewer, or split the sentence")
+        if not count:
+            return []
+        tags, costs = np.empty((count, len(words)), np.int16), np.empty(count)
         found = decoding.best_taggings(
-            self._lexicon.dictionary, self._context, encode_words(words), len(words), count
+            self._lexicon.dictionary, self._context, encode_words(words), tags, costs
         )
-        return [Tagging(self._lexicon.vocabulary.decode(tags), score) for tags, score in found]
+        return list(map(Tagging, self._lexicon.vocabulary.decode(tags[:found]), (0 - costs[:found]).tolist()))
 
     def knows(self, words: Iterable[str]) -> list[bool]:
         """Whether each word was seen in training, in this very casing."""
         return self._lexicon.knows(words)
 
+    def _best_ids(self, text: Integers, lengths: Integers, words: int) -> Integers:
+        tags = np.empty(words, np.int64)
+        decoding.best_tags(self._lexicon.dictionary, self._context, text, lengths, tags)
+        return tags
+
     def _best(self, words: Sequence[str], lengths: Integers) -> list[Tag]:
-        tags = np.empty(len(words), np.int64)
-        decoding.best_tags(self._lexicon.dictionary, self._context, encode_words(words), lengths, tags)
-        return self._lexicon.vocabulary.decode(tags)
+        return self._lexicon.vocabulary.decode(self._best_ids(encode_words(words), lengths, len(words)))
 
     def _alternatives(self, words: Sequence[str], lengths: Integers) -> list[dict[Tag, float]]:
         text = encode_words(words)
@@ -134,8 +144,12 @@ class Tagger:
         return self._lexicon.distributions(rows)
 
     def _confident(self, words: Sequence[str], lengths: Integers) -> list[tuple[Tag, float]]:
-        pairs = zip(self._best(words, lengths), self._alternatives(words, lengths), strict=True)
-        return [(tag, alternatives[tag]) for tag, alternatives in pairs]
+        best = self._best_ids(text := encode_words(words), lengths, len(words))
+        offsets, tags, values = decoding.posteriors(
+            self._lexicon.dictionary, self._context, text, lengths, len(words)
+        )
+        chosen = tags[: len(values)] == best.repeat(offsets[1:] - offsets[:-1])
+        return list(zip(self._lexicon.vocabulary.decode(best), values[chosen].tolist(), strict=True))
 
     def save(self, path: PathLike) -> None:
         """Write the tagger to a file."""
@@ -154,8 +168,16 @@ class Tagger:
     @classmethod
     def _from_parts(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> "Tagger":
         lexicon, scheme, column = Lexicon.from_arrays(arrays), settings["scheme"], settings["column"]
-        require(isinstance(scheme, str | None) and isinstance(column, str | int | None), "a setting")
-        return cls(lexicon, checked_context(arrays, len(lexicon.tags)), scheme, column)
+        require(
+            isinstance(scheme, str | None) and (isinstance(column, int | None) or column in COLUMNS),
+            "a setting",
+        )
+        return cls(
+            lexicon,
+            checked_context(arrays, len(lexicon.tags), lexicon.dictionary.pruning.anchor),
+            scheme,
+            column,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self)._from_parts, self._parts()

@@ -15,7 +15,7 @@ from likeliest.errors import InputError
 from likeliest.tagging.context import Tokens, estimate_context
 from likeliest.tagging.forms import text_and_forms
 from likeliest.tagging.lexicon import Lexicon, Tag, check_tags
-from likeliest.tagging.schemes import Scheme, find_anchor, find_scheme, marks_spans, parse_label
+from likeliest.tagging.schemes import Scheme, find_anchor, find_scheme, marks_spans, parse_labels
 from likeliest.tagging.trellis import Context
 
 
@@ -68,7 +68,7 @@ def train(sentences: Iterable[Labelled]) -> Trained:
         corpus.add(Labelled([""], [anchor]))  # Or a sentence of one word would have no legal tagging.
     words, tags = list(corpus.word_ids), corpus.tag_names()
     counts = _count_pairs(words, corpus.words, tags, corpus.tags)
-    lexicon = Lexicon.train(counts, anchor=anchor, family=_span_kind if scheme else None)
+    lexicon = Lexicon.train(counts, anchor=anchor, family=_span_kinds(tags).get if scheme else None)
     tokens = corpus.tokens(lexicon.vocabulary.encode(tags))
     context = estimate_context(
         tokens, text_and_forms(words)[1], lexicon.priors, _allowed(scheme, lexicon.tags)
@@ -76,9 +76,8 @@ def train(sentences: Iterable[Labelled]) -> Trained:
     return Trained(lexicon, context, scheme.name if scheme else None, corpus.column)
 
 
-def _span_kind(tag: Tag) -> tuple[str | None, Tag]:
-    kind = parse_label(tag).kind
-    return kind, tag if kind is None else None
+def _span_kinds(tags: Iterable[Tag]) -> dict[Tag, tuple[str | None, Tag]]:
+    return {tag: (kind, tag if kind is None else None) for tag, (_, kind) in parse_labels(tags).items()}
 
 
 def _count_pairs(
@@ -101,5 +100,5 @@ def _scheme_of(corpus: _Numbered) -> Scheme | None:
 def _allowed(scheme: Scheme | None, tags: Sequence[Tag]) -> Array:
     if scheme is None:
         return np.ones((len(tags) + 1, len(tags) + 1), bool)
-    labels = [parse_label(tag) for tag in [*tags, None]]
+    labels = parse_labels([*tags, None]).values()
     return np.array([[scheme.allows(before, after) for after in labels] for before in labels])

@@ -145,6 +145,17 @@ def test_confidences(run, model):
     assert command().stdout.split("\n")[1] == f"fox\tN\t{record['confidences'][1]:.4f}"
 
 
+def test_confidences_keep_the_layout(run, trained):
+    command = partial(run, "tag", "run", trained("a/X\n"), "--confidence")
+    assert command(input="word\tpos\na\tN\n").stdout == "word\tpos\ttag\tconfidence\na\tN\tX\t1.0000\n\n"
+    once = command("--column", "xpos", input=CONLLU.format(*"_" * 8)).stdout
+    assert "\tSpaceAfter=No|Confidence=1.0000\n" in once
+    assert once.replace("|Confidence=1.0000", "").replace("Confidence=1.0000", "_") == CONLLU.format(
+        *["_", "X"] * 4
+    )
+    assert command("--column", "xpos", input=once).stdout == once
+
+
 @pytest.mark.parametrize("text", ["\nthe fox runs\n", "\nthe\nfox\nruns\n\n"])
 def test_nbest(run, model, text):
     words, command = ["the", "fox", "runs"], partial(run, "tag", "nbest", model, "-n", 2, input=text)
@@ -192,6 +203,7 @@ def test_gold_tags_of_another_tag_set_are_pointed_out(run, model):
         ("the;D\ncat;N\n", [], "this looks like CSV"),
         ("D\tthe\nN\tcat\nV\truns\n", [], "the first column holds tags"),
         ("(S (D the) (N cat))\n", [], "these are trees"),
+        ("the cat\n", ["--column", "xpos"], "this is not CoNLL-U"),
         (ARPA, [], "this is an ARPA language model"),
         (b"caf\xe9 noir\n", [], "--encoding"),
     ],

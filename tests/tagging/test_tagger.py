@@ -141,6 +141,7 @@ def test_integer_tags_and_a_single_tag(tmp_path):
         (lambda tagger: tagger.alternatives(["a\0b"]), "NUL"),
         (lambda tagger: tagger.nbest(["a"], -1), "from 0 to 100,000"),
         (lambda tagger: tagger.nbest(["a"], 10**12), "from 0 to 100,000"),
+        (lambda tagger: tagger.nbest(["a"] * 1000, 10**5), "over 20,000,000 tags"),
         (lambda _: Tagger.train([[], []]), "the corpus is empty"),
         (lambda _: Tagger.train([["the", "cat"]]), "pairs"),
         (lambda _: Tagger.train([[(1.5, "N")]]), "a word must be a string"),

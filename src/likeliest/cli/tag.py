@@ -44,7 +44,7 @@ def tag() -> None:
 @output_option
 @corpus_options
 def train(files: tuple[str, ...], output: str, **reading: Any) -> None:
-    """Learn a tagger from word/TAG lines, columns or CoNLL-U.
+    """Learn a tagger from word/TAG lines, columns, CoNLL-U or a treebank.
 
     \b
     Example:
@@ -129,13 +129,10 @@ def _print_each(
 
 
 def _as_text(tagger: "Tagger", batch: "Batch", confidence: bool) -> str:
-    from likeliest.tagging.layouts import write_columns
-
     if confidence:
         rows = tagger.tag_with_confidence_many(batch.sentences)
-        return write_columns(
-            batch.sentences, [[f"{tag}\t{chance:.4f}" for tag, chance in row] for row in rows]
-        )
+        tags = [[str(tag) for tag, _ in row] for row in rows]
+        return batch.write(tags, [[f"{chance:.4f}" for _, chance in row] for row in rows])
     tagged = tagger.tag_many(batch.sentences)
     named = all(isinstance(tag, str) for tag in tagger.tags)
     return batch.write(tagged if named else [list(map(str, tags)) for tags in tagged])
@@ -158,7 +155,7 @@ def _ranked(tagger: "Tagger", batch: "Batch", count: int, as_json: bool) -> str:
             if as_json:
                 results.append(to_json({"line": line, "rank": rank, "words": words, **found._asdict()}))
             else:
-                tagged = " ".join(map("{}/{}".format, words, found.tags))
+                tagged = " ".join([f"{word}/{tag}" for word, tag in zip(words, found.tags, strict=True)])
                 results.append(f"{line}\t{rank}\t{found.log_posterior:.4f}\t{tagged}")
     return "\n".join([*results, ""])
 

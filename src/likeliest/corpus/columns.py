@@ -153,7 +153,7 @@ def _label_index(column: str | int | None, shape: Shape, sample: list[list[Numbe
         _refuse_words_as_labels([row for row in chain(*split_rows(sample)) if len(row) == shape.width])
         return shape.width - 1
     if str(column).lower() not in indices:
-        cure = f"give --column one of {quoted(', '.join(indices))[1:-1]}, or leave it out"
+        cure = f"leave out --column, or choose from {quoted(list(indices))}"
         raise InputError(f"there is no label column {quoted(column)} among these {shape.width}", cure)
     return indices[str(column).lower()]
 

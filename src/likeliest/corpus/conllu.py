@@ -37,15 +37,15 @@ class Sentence(NamedTuple):
     def words(self) -> list[str]:
         return self.column(_FORM)
 
-    def with_column(self, index: int, values: Sequence[str]) -> str:
-        """The sentence as text, with one column replaced and all else kept."""
-        cells = self.cells.copy()
+    def fill(self, index: int, values: Sequence[str]) -> None:
         if self.rows is None:
-            cells[index::_WIDTH] = values
-        else:
-            for row, value in zip(self.rows, values, strict=True):
-                cells[row * _WIDTH + index] = value
-        return ("\t".join(cells).replace("\t\n", "\n") + self.ending).removeprefix("\n") + "\n\n"
+            self.cells[index::_WIDTH] = values
+            return
+        for row, value in zip(self.rows, values, strict=True):
+            self.cells[row * _WIDTH + index] = value
+
+    def text(self) -> str:
+        return ("\t".join(self.cells).replace("\t\n", "\n") + self.ending).removeprefix("\n") + "\n\n"
 
 
 def looks_like_conllu(lines: Iterable[str]) -> bool:

@@ -15,15 +15,20 @@ from likeliest.errors import InputError
 from likeliest.tagging.recognise import SAMPLE_LINES, read_head, recognise
 from likeliest.tagging.tagger import Tagger
 
-Tags: TypeAlias = Sequence[Sequence[str]]
+Cells: TypeAlias = Sequence[Sequence[str]]
+"""A text for each word of each sentence."""
+
+_ADDED_NAMES = ("tag", "confidence")
+_MISC = conllu.COLUMNS.index("misc")
+_CONFIDENCE = "Confidence="
 
 
 class Batch(NamedTuple):
-    """Sentences, the line at which each starts, and a function that gives their text with tags."""
+    """Sentences and their first lines. `write(tags)` or `write(tags, confidences)` gives the text."""
 
     sentences: list[list[str]]
     lines: Sequence[int]
-    write: Callable[[Tags], str]
+    write: Callable[..., str]
 
 
 def read_batches(
@@ -37,6 +42,8 @@ def read_batches(
         blocks = chain([Block("".join(block.text for block in head), 1)] if head else [], blocks)
         if format == "conllu":
             yield from _conllu_batches(blocks, conllu.column_index(column or tagger.conllu_column))
+        elif column:
+            raise InputError("this is not CoNLL-U, so it has no column to fill", "leave out --column")
         elif format == "columns":
             yield from _column_batches(blocks)
         else:
@@ -47,14 +54,13 @@ def read_batches(
 
 def _line_batches(blocks: Iterable[Block], tags: Iterable[str], slashed: bool) -> Iterator[Batch]:
     # A tag that holds a slash or a space could not be read back from word/TAG.
-    write = write_slashed if set("".join(tags)).isdisjoint("/" + WHITE_SPACE) else write_columns
+    can_slash = set("".join(tags)).isdisjoint("/" + WHITE_SPACE)
     for block in blocks:
         sentences = list(map(splitter_for(block.text), block.lines()))
         if slashed:
             sentences = [list(map(_without_tag, tokens)) for tokens in sentences]
-        yield Batch(
-            sentences, range(block.first_line, block.first_line + len(sentences)), partial(write, sentences)
-        )
+        lines = range(block.first_line, block.first_line + len(sentences))
+        yield Batch(sentences, lines, partial(_write_lines, can_slash, sentences))
 
 
 def _without_tag(token: str) -> str:
@@ -62,32 +68,37 @@ def _without_tag(token: str) -> str:
     return word if word and tag else token
 
 
-def write_slashed(sentences: Tags, tags: Tags) -> str:
-    pairs = map(zip, sentences, tags)
-    return "".join([" ".join(map("/".join, sentence)) + "\n" for sentence in pairs])
-
-
-def write_columns(*columns: Tags) -> str:
-    """A word a line, and a blank line after each sentence."""
+def _write_lines(can_slash: bool, *columns: Cells) -> str:
     sentences = map(zip, *columns)
+    if can_slash and len(columns) == 2:
+        return "".join([" ".join(map("/".join, rows)) + "\n" for rows in sentences])
     return "".join(["\n".join([*map("\t".join, rows), "\n"]) for rows in sentences])
 
 
 def _conllu_batches(blocks: Iterable[Block], index: int) -> Iterator[Batch]:
     for whole in whole_paragraphs(blocks):
         sentences = list(map(conllu.sentence_of, whole))
-        lines = [sentence.first_line for sentence in sentences]
-        yield Batch(
-            [sentence.words for sentence in sentences], lines, partial(_fill_column, sentences, index)
-        )
+        words, lines = [one.words for one in sentences], [one.first_line for one in sentences]
+        yield Batch(words, lines, partial(_write_conllu, sentences, index))
 
 
-def _fill_column(sentences: list[conllu.Sentence], index: int, tags: Tags) -> str:
-    return "".join([sentence.with_column(index, row) for sentence, row in zip(sentences, tags, strict=True)])
+def _write_conllu(
+    sentences: list[conllu.Sentence], index: int, tags: Cells, confidences: Cells | None = None
+) -> str:
+    for n, sentence in enumerate(sentences):
+        sentence.fill(index, tags[n])
+        if confidences:
+            sentence.fill(_MISC, list(map(_with_confidence, sentence.column(_MISC), confidences[n])))
+    return "".join(map(conllu.Sentence.text, sentences))
+
+
+def _with_confidence(misc: str, confidence: str) -> str:
+    kept = [item for item in misc.split("|") if item != "_" and not item.startswith(_CONFIDENCE)]
+    return "|".join([*kept, _CONFIDENCE + confidence])
 
 
 def _column_batches(blocks: Iterator[Block]) -> Iterator[Batch]:
-    """Each row gains a last column. A heading, a title above it and a document mark are not words."""
+    """A heading, a title above it and a document mark are not words."""
     first, shape = next(blocks, Block("", 1)), None
     preamble = take_preamble(list(paragraphs(first.numbered(SAMPLE_LINES))))
     heading = "\n".join(line.rstrip(WHITE_SPACE) for _, line in preamble)
@@ -95,22 +106,19 @@ def _column_batches(blocks: Iterator[Block]) -> Iterator[Batch]:
         if not shape and (sample := sample_of(list(map(without_document_mark, whole)))):
             shape = Shape.of(preamble, sample, 1)
         rows = shape or Shape(1, 0, True)
-        if not (whole := [sentence for paragraph in whole for sentence in rows.sentences(paragraph)]):
-            continue
-        runs = list(map(without_document_mark, whole))
-        marks = [one.text.removesuffix(run.text) for one, run in zip(whole, runs, strict=True)]
-        marks[0], heading = (heading and f"{heading}{_separator(rows)}tag\n") + marks[0], ""
-        sentences = [rows.columns(run, rows.word_index)[0] for run in runs]
-        yield Batch(sentences, [run.first_line for run in runs], partial(_add_column, marks, runs, rows))
+        if whole := [sentence for paragraph in whole for sentence in rows.sentences(paragraph)]:
+            runs = list(map(without_document_mark, whole))
+            marks = [one.text.removesuffix(run.text) for one, run in zip(whole, runs, strict=True)]
+            words = [rows.columns(run, rows.word_index)[0] for run in runs]
+            yield Batch(
+                words, [run.first_line for run in runs], partial(_write_columns, heading, marks, runs, rows)
+            )
+            heading = ""
 
 
-def _separator(shape: Shape) -> str:
-    return "\t" if shape.tabbed or shape.width == 1 else " "
-
-
-def _add_column(marks: list[str], runs: list[Block], shape: Shape, tags: Tags) -> str:
-    parts, separator = [], _separator(shape)
-    for mark, run, row in zip(marks, runs, tags, strict=True):
-        pairs = zip(shape.trimmed(run), row, strict=True)
-        parts += [mark, *[f"{line}{separator}{tag}\n" for line, tag in pairs], "\n"]
+def _write_columns(heading: str, marks: list[str], runs: list[Block], shape: Shape, *added: Cells) -> str:
+    join = ("\t" if shape.tabbed or shape.width == 1 else " ").join
+    parts = [join([heading, *_ADDED_NAMES[: len(added)]]) + "\n"] if heading else []
+    for mark, run, *cells in zip(marks, runs, *added, strict=True):
+        parts += [mark, "\n".join([*map(join, zip(shape.trimmed(run), *cells, strict=True)), "\n"])]
     return "".join(parts)

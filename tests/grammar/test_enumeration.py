@@ -67,7 +67,7 @@ def test_no_tree_of_the_grammar_has_more_expected_brackets():
     for grammar, words, derivations in cases(80):
         if 0 < len(derivations) < 40:
             found = grammar.parse(words, "brackets", bracket_cost=0.4)
-            assert found.tree.words == words
+            assert found.tree in {tree for tree, _ in derivations}
             assert (
                 gain(found.tree, derivations)
                 >= max(gain(tree, derivations) for tree, _ in derivations) - 1e-9

@@ -169,6 +169,7 @@ def test_accuracy_on_the_penn_sample(penn):
     grammar, dev = penn
     found = grammar.parse_many([tree.words for tree in dev])
     assert evaluate_brackets(dev, [parse.tree for parse in found]).f1 > 0.84
+    assert min(parse.log_probability for parse in found) > -math.inf
     assert found[:5] == [grammar.parse(tree.words) for tree in dev[:5]]
     assert "(-LRB- -LRB-)" in str(grammar.parse(["Prices", "(", "in", "dollars", ")", "rose", "."]).tree)
 
@@ -185,6 +186,18 @@ def test_no_sampled_or_listed_tree_beats_a_proved_parse(penn):
             max(map(grammar.log_probability, {rival.tree for rival in rivals}))
             <= found.log_probability + 1e-9
         )
+
+
+def test_a_speech_lattice_as_distributed(penn, shared):
+    grammar = penn[0]
+    lattice = Lattice.load(shared / "conformance/lattice/real/LJ001-0013.slf.gz", acoustic_scale=0.07)
+    hurried, found = (grammar.parse(lattice, "parse", seconds) for seconds in (0, None))
+    assert (hurried.proved, found.proved) == (False, True)
+    assert -math.inf < hurried.log_probability <= found.log_probability <= hurried.upper_bound
+    rivals = grammar.nbest(lattice, 200)
+    assert grammar.parse(lattice, "derivation", None).log_probability == approx(rivals[0].log_probability)
+    scores = (grammar.log_probability(tree) + lattice.log_likelihood(words) for tree, words, _ in rivals)
+    assert max(scores) <= found.log_probability + 1e-9
 
 
 def test_a_lattice_gives_the_best_of_its_sentences(penn):

@@ -16,7 +16,7 @@ from pytest import approx
 
 from likeliest import Grammar, Lattice, NoPathError, limits
 from likeliest.grammar.budget import Budget, Exhausted
-from likeliest.grammar.search import determinise
+from likeliest.grammar.search import determinise, narrowing, solving
 
 
 @pytest.fixture(scope="module")
@@ -76,9 +76,59 @@ def test_so_it_does_when_paths_only_bound_their_sentences(problems, monkeypatch)
     assert exact[False] > 50
 
 
-def test_bounds_enclose_the_truth_wherever_the_search_stops(problems, monkeypatch):
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Every lattice is thinned for its first answer, and narrowed, with no guesses to help."""
+    monkeypatch.setattr(solving, "_FIRST_NODES", 2)
+    monkeypatch.setattr(narrowing, "_FEW_NODES", 0)
+    monkeypatch.setattr(narrowing, "_WORTH_MERGING", 0)
+    monkeypatch.setattr(narrowing, "_MARGIN", 1.0)
+    narrowed = narrowing.narrowed
+    monkeypatch.setattr(solving, "narrowed", lambda *given: narrowed(*given[:3], lambda _: None))
+
+
+def test_so_it_does_when_lattices_are_narrowed(problems, as_if_large, monkeypatch):
+    spread, rounds = narrowing._spread, []
+    monkeypatch.setattr(narrowing, "_spread", lambda *given: rounds.append(1) or spread(*given))
+    check_all(problems)
+    assert len(rounds) > 100
+    test_thresholds_are_settled_exactly(problems[:60])
+
+
+@pytest.mark.parametrize("limit", ["nodes", "paths"])
+def test_a_lattice_too_large_to_search_gets_an_answer_and_a_bound(problems, as_if_large, monkeypatch, limit):
+    if limit == "nodes":
+        monkeypatch.setattr(limits, "PARSED_NODES", 4)
+    else:
+        monkeypatch.setattr(determinise, "_subsets", lambda *_: None)
+    unproved = 0
+    for grammar, source, truth in problems[:150]:
+        if isinstance(source, Lattice) and grammar.log_likelihood(source.best_path().words) > -math.inf:
+            found = grammar.parse(source, "sentence")
+            assert found.log_probability == approx(log(truth["sentence"][tuple(found.words)]))
+            assert log(max(truth["sentence"].values())) <= found.upper_bound + 1e-9 < math.inf
+            unproved += not found.proved
+    assert unproved > 20
+
+
+@pytest.mark.parametrize("objective", ["parse", "sentence"])
+def test_a_threshold_out_of_reach_proves_nothing_below_it(problems, objective):
+    unproved = 0
+    for grammar, source, truth in (problem for problem in problems[:200] if problem[2]["parse"]):
+        best = max(truth[objective].values())
+        reached, found, probability = grammar.decide(source, 2 * best, objective)
+        assert (reached, probability == best or not found.proved) == (False, True)
+        assert found.upper_bound >= log(best) - 1e-9
+        unproved += probability < best
+    assert unproved or objective == "parse"  # Its first guesses find the best of so few.
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_bounds_enclose_the_truth_wherever_the_search_stops(problems, monkeypatch, request, is_large):
+    if is_large:
+        request.getfixturevalue("as_if_large")
     unproved, random = 0, Random(0)
-    for grammar, source, truth in problems:
+    for grammar, source, truth in problems[200:] if is_large else problems[:200]:
         for objective in ("parse", "sentence") if truth["parse"] else ():
             steps = count(random.choice([0, 1, 3, 6, 9, 12, 16, 24]), -1)
 
@@ -87,12 +137,16 @@ def test_bounds_enclose_the_truth_wherever_the_search_stops(problems, monkeypatc
                     raise Exhausted("time ran out")
 
             monkeypatch.setattr(Budget, "check", check)
-            found, best = grammar.parse(source, objective, 1000), log(max(truth[objective].values()))
+            try:
+                found, best = grammar.parse(source, objective, 1000), log(max(truth[objective].values()))
+            except Exhausted:
+                assert is_large  # The best paths have no parse, and time ran out on the others.
+                continue
             assert found.log_probability == approx(log(truth[objective][key_of(found, objective)]))
             assert found.log_probability - 1e-9 <= best <= found.upper_bound + 1e-9
             assert not found.proved or found.log_probability == approx(best)
             unproved += not found.proved
-    assert unproved > 100
+    assert unproved > 50
 
 
 @pytest.mark.parametrize("limit", ["FOREST_EDGES", "SEARCH_BYTES"])

@@ -1,109 +1,218 @@
-"""Posteriors of labelled spans, and the tree with the most expected correct brackets (Goodman, 1996)."""
+"""Posteriors of labelled spans, and the tree with the most expected correct brackets (Goodman, 1996).
 
-from collections import defaultdict
+The tree is chosen among those that the grammar can build, so its probability is never zero.
+"""
+
+import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from likeliest._arrays import Array, Floats, Integers
-from likeliest._jit import kernel
-from likeliest.grammar.automaton import UNARY, Automaton
-from likeliest.grammar.chart import Chart
+from likeliest._arrays import Array, Floats, Integers, frozen
+from likeliest._jit import borrowing, inline, kernel, same_types
+from likeliest.grammar.automaton import Automaton
+from likeliest.grammar.chart import A_WORD, Chart
+from likeliest.grammar.derivations import Node, assemble
+from likeliest.grammar.inside import BASE, HIGH, LOW, NEVER, STATE, Cells, Leaves, place_of
+from likeliest.grammar.outside import EDGES_A_CALL, NO_SPLIT, Edges, edges_into
+from likeliest.grammar.tables import Index
 from likeliest.trees import Tree
 
 _TAG, _PHRASE = range(2)
+_RULE, _SPLIT = range(2)
+_TAG_WORTH = 1e-6
+_UNBUILT = np.inf
 
 
 class Posteriors(NamedTuple):
-    """How often each label is expected over each span, as a tag and as a phrase. Label 0 is no label."""
+    """How often each label is expected over each span. Label 0 is no label."""
 
     start: Integers
     end: Integers
     label: Integers
-    counts: Floats
+    share: Floats
+
+
+class Choices(NamedTuple):
+    """A cell's `gain` holds outside scores until its turn, and then what each item's best subtree earns.
+
+    `way` has that subtree's rule and split. The cell in hand has the rows `live`, and `expected` counts.
+    """
+
+    label: Integers
+    reached: Array
+    gain: Floats
+    way: Integers
+    live: Integers
+    expected: Floats
+
+
+class Prices(NamedTuple):
+    """The input's log probability, what a bracket costs, what a tag earns, and the label of the root."""
+
+    total: float
+    cost: float
+    tag: float
+    root: int
 
 
 class Bracketer:
     def __init__(self, automaton: Automaton) -> None:
         self.names = list(dict.fromkeys([None, *automaton.labels]))
         ids = {label: i for i, label in enumerate(self.names)}
-        self._label = np.array([ids[label] for label in automaton.labels])[automaton.symbol]
+        self._label = frozen(np.array([ids[label] for label in automaton.labels])[automaton.symbol])
         self._root = int(self._label[automaton.start])
-        unary = automaton.rules.take(automaton.rules.right == UNARY)
-        self._above: dict[tuple[int, int], int] = defaultdict(int)
-        for pair in zip(self._label[unary.parent].tolist(), self._label[unary.left].tolist(), strict=True):
-            self._above[pair] += 1
 
-    def posteriors(self, chart: Chart, beam: float) -> Posteriors:
-        """From a chart of sums. What lies more than `beam` nats below the total is left out."""
-        above, readings, nodes = chart.outside(chart.score - beam), chart.readings, chart.size + 1
-        start, end, symbol, mass = above.visited.reaching(chart.score - beam)
-        spans = np.concatenate([readings.start * nodes + readings.end, start.astype(np.int64) * nodes + end])
-        labels = self._label[np.concatenate([readings.state, symbol])]
-        keys, row = np.unique(spans * len(self.names) + labels, return_inverse=True)
-        shares = np.exp(np.concatenate([chart.reading_masses(above), mass]) - chart.score)
-        kinds = np.arange(len(row)) >= len(readings.state)
-        counts: Array = np.bincount(2 * row + kinds, shares, 2 * len(keys)).reshape(-1, 2)
-        counts[:, _PHRASE] -= counts[:, _TAG]
+    def posteriors(self, chart: Chart) -> Posteriors:
+        """From a chart of sums."""
+        (start, end, symbol, mass), nodes = chart.outside().visited, chart.size + 1
+        keys = (start.astype(np.int64) * nodes + end) * len(self.names) + self._label[symbol]
+        keys, row = np.unique(keys, return_inverse=True)
         spans, labels = np.divmod(keys, len(self.names))
-        return Posteriors(spans // nodes, spans % nodes, labels, counts)
+        shares: Array = np.bincount(row, np.exp(mass - chart.score))
+        return Posteriors(spans // nodes, spans % nodes, labels, shares)
 
-    def best_tree(self, posteriors: Posteriors, words: Sequence[str], cost: float) -> Tree:
-        """Each bracket earns its posterior less `cost`, and each word has its likeliest tag."""
-        (start, end, label, counts), size = posteriors, len(words)
-        is_whole = end - start == size
-        gains = (counts[:, _PHRASE] - (is_whole & (label == self._root)) - cost) * (label > 0)
-        if self._root == 0 and size > 1:  # With no root label, some phrase has to hold the sentence.
-            top = np.argmax(np.where(is_whole & (label > 0), gains, -np.inf))
-            gains[top] = max(gains[top], 1e-9)
-        table, labels = np.zeros((size + 1, size + 1)), defaultdict(list)
-        for row in np.flatnonzero(gains > 0).tolist():
-            table[start[row], end[row]] += gains[row]
-            labels[start.item(row), end.item(row)].append(label.item(row))
-        tags = np.zeros(size, np.int64)
-        order = np.flatnonzero(end - start == 1)[np.argsort(counts[end - start == 1, _TAG])]
-        tags[start[order]] = label[order]
-        parts = self._built(_best_splits(table), labels, words, tags.tolist())
-        is_rooted = len(parts) == 1 and (
-            self._root == 0 or (size == 1 and tags[0] == self._root and not labels)
+    def best_tree(self, chart: Chart, words: Sequence[str], cost: float, beam: float) -> Tree:
+        """Each bracket earns its posterior less `cost`. Items `beam` nats below the total are passed over."""
+        scores, reached, _ = chart.outside(chart.score - beam)
+        way, live = np.empty((len(scores), 2), np.int32), np.empty(chart.tables.state_count, np.int32)
+        choices = Choices(self._label, reached, scores, way, live, np.empty((len(self.names), 2)))
+        prices, end = Prices(chart.score, float(cost), _TAG_WORTH, self._root), 1
+        while end <= chart.size:
+            end = _choose(
+                chart.cells, chart.tables.downward, chart.leaves, chart.edge_buffer, choices, prices, end
+            )
+        if scores[chart.place(chart.root)] == NEVER:  # Every tree has some unlikely item.
+            return self.best_tree(chart, words, cost, 2 * beam)
+        labels, unmade, nodes = chart.tables.automaton.state_labels, [chart.root], list[Node]()
+        while unmade:
+            rule, split = way[chart.place(item := unmade.pop())].tolist()
+            children = chart.children(item, rule, split)
+            nodes.append((labels[item[2]], len(children) or words[item[0]]))
+            unmade += reversed(children)
+        return assemble(reversed(nodes))[0]  # type: ignore[no-any-return]
+
+
+@borrowing
+@inline
+def _count_labels(
+    cells: Cells, leaves: Leaves, choices: Choices, prices: Prices, start: int, end: int
+) -> int:
+    """Fill `expected` and `live`, give each item no gain but from its word, and return their number."""
+    rows, gain, expected, count = cells.rows, choices.gain, choices.expected, 0
+    words = range(leaves.first[end], leaves.first[end + (start == end - 1)])
+    for label in range(len(expected)):
+        expected[label, _TAG] = expected[label, _PHRASE] = 0.0
+    for leaf in words:
+        above = gain[place_of(cells, start, end, leaves.state[leaf])]
+        expected[choices.label[leaves.state[leaf]], _TAG] += math.exp(
+            above + leaves.weight[leaf] - prices.total
         )
-        return parts[0] if is_rooted else Tree(self.names[self._root] or "", parts)
-
-    def _built(
-        self, splits: Integers, labels: dict[Any, list[int]], words: Sequence[str], tags: list[int]
-    ) -> list[Any]:
-        spans, built = [(0, len(words))], dict[Any, list[Any]]()
-        for start, end in spans:
-            if end - start > 1:
-                spans += [(start, splits.item(start, end)), (splits.item(start, end), end)]
-        for start, end in reversed(spans):
-            if end - start == 1:
-                parts = [Tree(self.names[tags[start]] or "", [words[start]]) if tags[start] else words[start]]
-            else:
-                parts = built[start, splits.item(start, end)] + built[splits.item(start, end), end]
-            for label in self._inmost_first(labels.get((start, end), [])):
-                parts = [Tree(self.names[label] or "", parts)]
-            built[start, end] = parts
-        return built[0, len(words)]
-
-    def _inmost_first(self, labels: list[int]) -> list[int]:
-        """Labels over one span are stacked as the grammar's unary rules mostly stack them."""
-        above = self._above.get
-        return sorted(
-            labels, key=lambda a: sum(np.sign(above((a, b), 0) - above((b, a), 0)) for b in labels if a != b)
-        )
+    for row in range(cells.column[end], cells.column[end + 1]):
+        place = rows[row, BASE] + start
+        if rows[row, LOW] <= start < rows[row, HIGH] and gain[place] > NEVER:
+            share = math.exp(gain[place] + cells.values[place] - prices.total)
+            expected[choices.label[rows[row, STATE]], _PHRASE] += share
+            choices.live[count], gain[place], choices.way[place, _SPLIT] = row, _UNBUILT, A_WORD
+            count += 1
+    for leaf in words:
+        place = place_of(cells, start, end, leaves.state[leaf])
+        if gain[place] == _UNBUILT:
+            gain[place] = prices.tag * expected[choices.label[leaves.state[leaf]], _TAG]
+    for i in range(count):
+        place = rows[choices.live[i], BASE] + start
+        if gain[place] == _UNBUILT:
+            gain[place] = NEVER
+    return count
 
 
+@borrowing
+@inline
+def _earned(choices: Choices, prices: Prices, label: int, repeats: int, is_whole: bool) -> float:
+    """By a phrase that has `repeats` of its label right below it. The root is no bracket."""
+    roots = int(is_whole and label == prices.root)
+    if label == 0 or repeats < roots:
+        return 0.0
+    share = choices.expected[label, _PHRASE] - choices.expected[label, _TAG] - roots
+    return (min(share, 1.0) if repeats == roots else 0.0) - prices.cost
+
+
+@borrowing
+@inline
+def _repeats(cells: Cells, rules: Index, choices: Choices, rule: int, start: int, end: int) -> int:
+    """How many phrases down the chain under a unary rule have its parent's label, or -1 if it loops."""
+    parent, state, count = rules.parent[rule], rules.left[rule], 0
+    while state != parent:
+        way = choices.way[place_of(cells, start, end, state)]
+        count += way[_SPLIT] != A_WORD and choices.label[state] == choices.label[parent]
+        if way[_SPLIT] != NO_SPLIT:
+            return int(count)
+        state = rules.left[way[_RULE]]
+    return -1
+
+
+@same_types
+@borrowing
 @kernel
-def _best_splits(gains: Floats) -> Integers:
-    """Turns each span's gain into that of the best brackets within it, and returns where they part."""
-    splits = np.empty(gains.shape, np.int64)
-    for end in range(2, len(gains)):
-        for start in range(end - 2, -1, -1):
-            best = -1.0
-            for split in range(start + 1, end):
-                if gains[start, split] + gains[split, end] > best:
-                    best, splits[start, end] = gains[start, split] + gains[split, end], split
-            gains[start, end] += best
-    return splits
+def _choose(
+    cells: Cells, rules: Index, leaves: Leaves, edges: Edges, choices: Choices, prices: Prices, end: int
+) -> int:
+    """Some columns, from `end` on. Returns the next. A cell's unary edges are kept at the head of `edges`."""
+    gain, size, done = choices.gain, len(choices.reached) - 1, 0
+    while end <= size and done < EDGES_A_CALL:
+        for start in range(end - 1, -1, -1):
+            live = (
+                _count_labels(cells, leaves, choices, prices, start, end)
+                if choices.reached[end, start]
+                else 0
+            )
+            is_whole, unary = end - start == size, 0
+            for i in range(live):
+                row, first = choices.live[i], np.int64(unary)
+                state, place = np.int64(cells.rows[row, STATE]), cells.rows[row, BASE] + start
+                own = _earned(choices, prices, choices.label[state], 0, is_whole)
+                for edge in range(first, edges_into(cells, rules, start, end, state, edges, first)):
+                    score, done = own + gain[edges.left[edge]] + gain[edges.right[edge]], done + 1
+                    if edges.split[edge] == NO_SPLIT:
+                        edges.rule[unary], edges.left[unary], edges.right[unary] = (
+                            edges.rule[edge],
+                            edges.left[edge],
+                            place,
+                        )
+                        unary += 1
+                    elif score > gain[place]:
+                        gain[place], choices.way[place, _RULE] = score, edges.rule[edge]
+                        choices.way[place, _SPLIT] = edges.split[edge]
+            for _ in range(live):
+                if not _chain(cells, rules, edges, choices, prices, unary, start, end):
+                    break
+        end += 1
+    return end
+
+
+@borrowing
+@inline
+def _chain(
+    cells: Cells,
+    rules: Index,
+    edges: Edges,
+    choices: Choices,
+    prices: Prices,
+    count: int,
+    start: int,
+    end: int,
+) -> bool:
+    """Try each unary edge, whose parent's place is in `edges.right`. Returns whether any did better."""
+    gain, is_whole, has_changed = choices.gain, end - start == len(choices.reached) - 1, False
+    for edge in range(count):
+        rule, child, place = edges.rule[edge], edges.left[edge], edges.right[edge]
+        repeats = _repeats(cells, rules, choices, rule, start, end) if gain[child] > NEVER else -1
+        if repeats >= 0:
+            score = gain[child] + _earned(
+                choices, prices, choices.label[rules.parent[rule]], repeats, is_whole
+            )
+            if score > gain[place]:
+                gain[place], choices.way[place, _RULE], choices.way[place, _SPLIT] = score, rule, NO_SPLIT
+                has_changed = True
+    return has_changed

@@ -35,6 +35,7 @@ class Ways(NamedTuple):
 
 class Outside(NamedTuple):
     scores: Floats
+    reached: Array
     visited: Visited
 
 
@@ -61,7 +62,7 @@ class Chart:
         self.tables, self.readings, self.size, self.mode = tables, readings, size, mode
         self.root: Item = (0, size, tables.automaton.start)
         self._steps = tables.best_steps if mode == BEST else tables.sum_steps
-        self._leaves, count = readings.leaves(size), tables.state_count
+        self.leaves, count = readings.leaves(size), tables.state_count
         cells, scratch = self._empty_cells(), self._scratch()
         end = 1
         while end <= size:
@@ -78,7 +79,7 @@ class Chart:
                 tables.states,
                 tables.upward,
                 self._steps,
-                self._leaves,
+                self.leaves,
                 mask or _EVERYTHING,
                 scratch,
                 end,
@@ -117,6 +118,13 @@ class Chart:
         rows = self.cells.rows[self.cells.row_of[end, state]]
         return np.where((rows[:, LOW] <= start) & (start < rows[:, HIGH]), rows[:, BASE] + start, 0)
 
+    def items_at(self, places: Integers) -> tuple[Integers, Integers, Integers]:
+        """The start, end and state at each place."""
+        table, column = self.cells.rows, self.cells.column
+        rows = np.flatnonzero(table[: column[-1], HIGH])
+        row = rows[(table[rows, BASE] + table[rows, LOW]).searchsorted(places, "right") - 1]
+        return places - table[row, BASE], column.searchsorted(row, "right") - 1, table[row, STATE]
+
     def items(self) -> Iterator[tuple[Item, float]]:
         """Every item with its inside score, each column in turn."""
         for end in range(1, self.size + 1):
@@ -127,8 +135,8 @@ class Chart:
 
     @cached_property
     def edge_buffer(self) -> Edges:
-        room = self.tables.widest * self.size
-        return Edges(*np.empty((4, room), np.int32), np.empty(room))  # type: ignore[call-arg]
+        """Room for the edges into one item, and for all the unary edges of a cell."""
+        return Edges.empty(self.tables.widest * self.size + len(self.tables.downward.rule))
 
     @cached_property
     def _readings_of(self) -> dict[Item, list[int]]:
@@ -138,12 +146,9 @@ class Chart:
             found.setdefault(item, []).append(number)
         return found
 
-    def count_edges(self, item: Item) -> int:
-        """The item's binary and unary edges stay in `edge_buffer` until the next call."""
-        return _edges_into(self.cells, self.tables.downward, *item, self.edge_buffer)
-
     def ways(self, item: Item) -> Ways:
-        edges, count = self.edge_buffer, self.count_edges(item)
+        edges = self.edge_buffer
+        count = _edges_into(self.cells, self.tables.downward, *item, edges, 0)
         words = self._readings_of.get(item, [])
         if not words:
             return Ways(edges.rule[:count].copy(), edges.split[:count].copy(), edges.score[:count].copy())
@@ -165,18 +170,18 @@ class Chart:
             return ((item[0], item[1], left),)
         return (item[0], split, left), (split, item[1], self.tables.downward.right.item(rule))
 
-    def outside(self, floor: float = NEVER, budget: Budget = UNLIMITED) -> Outside:
-        """Outside scores, through the symbols whose mass reaches `floor`. There must be a parse."""
-        tables, nodes = self.tables, self.size + 1
+    def descent(self) -> Descent:
+        """Outside scores that are zero but at the root. There must be a parse."""
+        nodes, symbols, states = self.size + 1, self.tables.symbol_count, self.tables.state_count + 1
         scores, reached = np.full(self.cells.used[inside.VALUES_USED], NEVER), np.zeros((nodes, nodes), bool)
         scores[self.place(self.root)], reached[-1, 0] = 0.0, True
-        work = Descent(
-            scores, reached, np.full(tables.symbol_count, NEVER), np.empty(tables.state_count, np.int32)
-        )
-        spans, masses = (
-            np.empty((3, tables.symbol_count * nodes), np.int32),
-            np.empty(tables.symbol_count * nodes),
-        )
+        scratch = (np.empty(size, np.int32) for size in (2 * states, states, symbols))
+        return Descent(scores, reached, np.empty(symbols), *scratch)
+
+    def outside(self, floor: float = NEVER, budget: Budget = UNLIMITED) -> Outside:
+        """Outside scores, through the symbols whose mass reaches `floor`. There must be a parse."""
+        tables, work, room = self.tables, self.descent(), 2 * self.tables.symbol_count * self.size
+        spans, masses = np.empty((3, room), np.int32), np.empty(room)
         fixed = self.cells, tables.states, tables.downward, self._steps, work, self.edge_buffer
         visited, found = Visited(*spans, masses), []  # type: ignore[call-arg]
         end = self.size
@@ -185,12 +190,13 @@ class Chart:
             end, count = _descend_columns(*fixed, visited, end, float(floor), self.mode != BEST)
             found.append((spans[:, :count].copy(), masses[:count].copy()))
         all_spans, all_masses = zip(*found, strict=True)
-        return Outside(scores, Visited(*np.hstack(all_spans), np.concatenate(all_masses)))  # type: ignore[call-arg]
+        visited = Visited(*np.hstack(all_spans), np.concatenate(all_masses))  # type: ignore[call-arg]
+        return Outside(work.outside, work.reached, visited)
 
-    def reading_masses(self, above: Outside) -> Floats:
-        """The log weight of the derivations that use each reading."""
+    def reading_masses(self, outer: Floats) -> Floats:
+        """The log weight of the derivations that use each reading, from the outside scores."""
         start, end, state = self.readings.start, self.readings.end, self.readings.state
-        return above.scores[self.places(start, end, state)] + self.readings.weight
+        return outer[self.places(start, end, state)] + self.readings.weight
 
 
 def mask_of(visited: Visited, tables: Tables, size: int) -> Mask:

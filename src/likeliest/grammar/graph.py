@@ -7,11 +7,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest.errors import NoPathError
+from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
 from likeliest.lattice.results import content_of
 
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice
+
+
+PARSED_ARCS = 200_000
 
 
 class Arc(NamedTuple):
@@ -50,12 +55,12 @@ class WordGraph(NamedTuple):
             arcs[arc.source].append(number)
         return arcs
 
-    def remaining(self) -> list[float]:
-        """The log weight of all paths from each node to the end."""
-        mass = [-math.inf] * self.size + [0.0]
-        for source, target, _, weight in reversed(self.arcs):
-            mass[source] = log_sum(mass[source], weight + mass[target])
-        return mass
+    def remaining(self, scores: Sequence[float], add: Callable[[float, float], float]) -> list[float]:
+        """From each node to the end, the total score of the best path or, with `log_sum`, of all."""
+        ahead = [-math.inf] * self.size + [0.0]
+        for arc, score in zip(reversed(self.arcs), reversed(scores), strict=True):
+            ahead[arc.source] = add(ahead[arc.source], score + ahead[arc.target])
+        return ahead
 
 
 def log_sum(a: float, b: float) -> float:
@@ -72,19 +77,23 @@ def on_paths(arcs: Sequence[Arc], chosen: Sequence[int], final: int) -> list[int
     return [i for i in chosen if arcs[i].source in reached and arcs[i].target in ending]
 
 
-def without_empty_arcs(lattice: "Lattice", summing: bool) -> WordGraph:
+def without_empty_arcs(lattice: "Lattice", summing: bool, budget: Budget = UNLIMITED) -> WordGraph:
     """Each word's arc takes in the empty arcs after it, and the first word those before it too.
 
     Routes that then look alike become one arc, which has their sum or the best of them.
     """
     content = content_of(lattice)
     graph, add = content.graph, log_sum if summing else max
+    _check_size(graph.node_count, limits.PARSED_NODES, "nodes")
+    _check_size(len(graph.label), PARSED_ARCS, "arcs")
     final, columns = graph.node_count - 1, (graph.source, graph.target, graph.label, content.log_weights)
     order = np.argsort(graph.source, kind="stable")
     rows = list(zip(*(column[order].tolist() for column in columns), strict=True))
-    onward = _closures(rows, add, final)
+    onward = _closures(rows, add, final, budget)
     merged: dict[tuple[int, int, int], float] = {}
     for source, target, label, weight in (row for row in rows if row[2] >= 0):
+        budget.check()
+        _check_size(len(merged), PARSED_ARCS, "arcs once the empty ones are gone")
         starts = {source: 0.0} if source not in onward[0] else {source: 0.0, 0: onward[0][source]}
         for start, before in starts.items():
             for end, after in onward[target].items():
@@ -100,8 +109,15 @@ def without_empty_arcs(lattice: "Lattice", summing: bool) -> WordGraph:
     return WordGraph.of_arcs(arcs, final)
 
 
+def _check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise Exhausted(
+            f"the lattice has more than the limit for parsing of {limit:,} {what}", "prune it first"
+        )
+
+
 def _closures(
-    rows: list[tuple[int, int, int, float]], add: Callable[[float, float], float], final: int
+    rows: list[tuple[int, int, int, float]], add: Callable[[float, float], float], final: int, budget: Budget
 ) -> dict[int, dict[int, float]]:
     """From each node, the weight of the empty routes to the end and to each node that a word leaves."""
     onward: dict[int, dict[int, float]] = defaultdict(dict, {final: {final: 0.0}})
@@ -109,6 +125,7 @@ def _closures(
         if label >= 0:
             onward[source][source] = 0.0
             continue
+        budget.check()
         for node, rest in onward[target].items():
             onward[source][node] = add(onward[source].get(node, -math.inf), weight + rest)
     return onward

@@ -182,7 +182,7 @@ class Grammar:
         if objective not in ("parse", "sentence"):
             raise InputError(f"cannot decide the objective {quoted(objective)}", "choose parse or sentence")
         given, budget = self._input(source, tags), Budget(time_limit)
-        return solving.decide(given, objective == "sentence", as_fraction(threshold), budget)
+        return solving.decide(given, objective, as_fraction(threshold), budget)
 
     def nbest(
         self, source: Source, count: int, *, tags: Tags | None = None, prune: bool | None = None

@@ -17,7 +17,7 @@ from likeliest.grammar.derivations import best_derivations, sampled_derivations,
 from likeliest.grammar.fallback import fallback
 from likeliest.grammar.graph import log_sum
 from likeliest.grammar.inside import BEST, TOTAL
-from likeliest.grammar.parser import Input, Task
+from likeliest.grammar.parser import THIN_NODES, Input, Task
 from likeliest.grammar.results import BRACKET_COST, COUNT, METHODS, OBJECTIVES, Derivation, Parse, Span
 from likeliest.grammar.search.race import Race
 from likeliest.grammar.search.solving import solve
@@ -60,11 +60,11 @@ def answer(source: Input, request: Request) -> Parse:
     budget = Budget(request.time_limit)
     try:
         if request.objective == "brackets":
-            return _best_brackets(source, request)
+            return _best_brackets(source, request, budget)
         if request.objective == "derivation":
             return _best_derivation(source, request.prune, budget)
         if request.method == "exact":
-            return solve(source, request.objective == "sentence", budget, bool(request.prune))
+            return solve(source, request.objective, budget, bool(request.prune))
         return _approximate(source, request, budget)
     except (NoPathError, Exhausted) as error:
         has_words = source.words or (source.lattice and source.lattice.best_path().words)
@@ -82,29 +82,30 @@ def charted(
     if not source.parser.smoothing or not prune:
         may_prune = prune is None and source.parser.smoothing is not None
         try:
-            task = source.task(summing=mode == TOTAL)
-            return task, task.chart(mode, False, budget if may_prune else UNLIMITED), True
+            task = source.task(mode == TOTAL, budget)
+            return task, task.chart(mode, False, budget if may_prune or source.lattice else UNLIMITED), True
         except Exhausted:
             if not may_prune:
                 raise
-    task = source.thinned() if mode == BEST else source.task(summing=True)
+    is_timed = budget.left < math.inf
+    task = source.thinned(THIN_NODES, mode == TOTAL) if mode == BEST or is_timed else source.task(True)
     return task, task.chart(mode, pruned=True), False
 
 
 def _best_derivation(source: Input, prune: bool | None, budget: Budget) -> Parse:
+    if source.lattice is not None and not (prune and source.parser.smoothing):
+        return solve(source, "derivation", budget)
     task, chart, is_whole = charted(source, BEST, prune, budget)
     tree, words, score = next(best_derivations(chart, task.graph))
     return Parse(tree, words, score, is_whole, score if is_whole else source.ceiling)
 
 
-def _best_brackets(source: Input, request: Request) -> Parse:
+def _best_brackets(source: Input, request: Request, budget: Budget) -> Parse:
     """Over a lattice, the words are those of the best derivation."""
-    prune, bracketer = request.prune is not False, source.parser.bracketer
-    words = source.words if source.lattice is None else _best_derivation(source, prune, UNLIMITED).words
-    chart = source.sentence(words).chart(TOTAL, prune)
-    is_pruned = prune and source.parser.smoothing is not None
-    posteriors = bracketer.posteriors(chart, _BRACKET_BEAM if is_pruned else math.inf)
-    tree = bracketer.best_tree(posteriors, words, request.bracket_cost)
+    is_pruned = request.prune is not False and source.parser.smoothing is not None
+    words = source.words if source.lattice is None else _best_derivation(source, request.prune, budget).words
+    chart, bracketer = source.sentence(words).chart(TOTAL, is_pruned), source.parser.bracketer
+    tree = bracketer.best_tree(chart, words, request.bracket_cost, _BRACKET_BEAM if is_pruned else math.inf)
     bound = source.ceiling if is_pruned or source.lattice else chart.score
     return Parse(tree, list(words), source.tree_log_probability(tree, words), False, bound)
 
@@ -120,8 +121,8 @@ def posteriors(source: Input, least: float, prune: bool | None) -> dict[Span, fl
     if not (isinstance(least, Real) and least >= 0):
         raise InputError(f"the least posterior is {quoted(least)}", "give a number from 0 up")
     task, chart, _ = charted(source, TOTAL, prune)
-    start, end, label, counts = source.parser.bracketer.posteriors(chart, math.inf)
-    names, nodes, shares = source.parser.bracketer.names, task.graph.nodes, counts.sum(axis=1)
+    start, end, label, shares = source.parser.bracketer.posteriors(chart)
+    names, nodes = source.parser.bracketer.names, task.graph.nodes
     kept = (label > 0) & (shares > 0) & (shares >= least)
     rows = zip(*(column[kept].tolist() for column in (label, start, end, shares)), strict=True)
     return {Span(names[i] or "", nodes[first], nodes[last]): share for i, first, last, share in rows}
@@ -141,7 +142,7 @@ def derivations(
 
 def _approximate(source: Input, request: Request, budget: Budget) -> Parse:
     """The answer that has the most weight among the best derivations, or the most votes among random ones."""
-    race = Race(source, request.objective == "sentence", budget)
+    race = Race(source, request.objective, budget)
     random = seeded(request.seed) if request.method == "sampling" else None
     votes: dict[Any, float] = defaultdict(lambda: -math.inf)
     first: dict[Any, Derivation] = {}

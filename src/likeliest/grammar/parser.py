@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,7 @@ from likeliest.grammar.inside import BEST, NEVER, TOTAL, Mask
 from likeliest.grammar.rules import check_word
 from likeliest.grammar.scoring import Scorer
 from likeliest.grammar.tables import Tables
-from likeliest.grammar.words import Readings, Smoothing, Tags, read_words
+from likeliest.grammar.words import Readings, Smoothing, Tags, Words
 from likeliest.trees import Tree
 from likeliest.vocabulary import as_sequence
 
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
 
 # Pruning keeps the items whose best tree under the coarse grammar is within this many nats of the best.
 _BEAM = 8.0
-_THIN_NODES = 200
+THIN_NODES = 200
+_ARCS_A_NODE = 100
 
 
 class Parser:
@@ -36,6 +38,7 @@ class Parser:
 
     def __init__(self, automaton: Automaton, smoothing: Smoothing | None) -> None:
         self.automaton, self.smoothing, self.tables = automaton, smoothing, Tables(automaton)
+        self.words = Words(automaton, smoothing)
 
     @cached_property
     def coarse(self) -> Tables:
@@ -58,28 +61,41 @@ class Parser:
 
 
 class Task:
-    """A word graph to parse."""
+    """A word graph to parse. A search may keep it `within` a mask, which takes `lost` from a sum at most."""
 
-    def __init__(self, parser: Parser, graph: WordGraph, tags: Tags | None = None) -> None:
-        self.parser, self.graph, self.tags = parser, graph, tags
-        self.readings: Readings = read_words(parser.automaton, parser.smoothing, graph, tags)
-
-    def chart(self, mode: int, pruned: bool = False, budget: Budget = UNLIMITED) -> Chart:
-        """Only a learned grammar is pruned. Raises `NoPathError` if the whole grammar has no tree."""
-        mask = self._mask if pruned and self.parser.smoothing else None
-        return self._parsed(Chart(self.parser.tables, self.readings, self.graph.size, mode, mask, budget))
-
-    def coarse_chart(self) -> Chart:
-        coarse = self.parser.coarse
-        return Chart(
-            coarse, self.readings.take(self.readings.state < coarse.state_count), self.graph.size, BEST
-        )
+    def __init__(
+        self,
+        parser: Parser,
+        graph: WordGraph,
+        tags: Tags | None = None,
+        within: Mask | None = None,
+        lost: float = NEVER,
+    ) -> None:
+        self.parser, self.graph, self.tags, self.within, self.lost = parser, graph, tags, within, lost
+        self._mask: Mask | None = None
 
     @cached_property
-    def _mask(self) -> Mask:
-        chart = self._parsed(self.coarse_chart())
-        floor = chart.score - _BEAM
-        return mask_of(chart.outside(floor).visited.reaching(floor), self.parser.tables, self.graph.size)
+    def readings(self) -> Readings:
+        return self.parser.words.read(self.graph, self.tags)
+
+    def chart(self, mode: int, pruned: bool = False, budget: Budget = UNLIMITED) -> Chart:
+        """Only a learned grammar is pruned. Raises `NoPathError` if there is no tree, and no mask."""
+        mask = self._pruning(budget) if pruned and self.parser.smoothing else self.within
+        chart = Chart(self.parser.tables, self.readings, self.graph.size, mode, mask, budget)
+        return chart if self.within else self._parsed(chart)
+
+    def coarse_chart(self, budget: Budget = UNLIMITED) -> Chart:
+        coarse = self.parser.coarse
+        readings = self.readings.take(self.readings.state < coarse.state_count)
+        return Chart(coarse, readings, self.graph.size, BEST, budget=budget)
+
+    def _pruning(self, budget: Budget) -> Mask:
+        if self._mask is None:
+            chart = self._parsed(self.coarse_chart(budget))
+            floor = chart.score - _BEAM
+            kept = chart.outside(floor, budget).visited.reaching(floor)
+            self._mask = mask_of(kept, self.parser.tables, self.graph.size)
+        return self._mask
 
     def _parsed(self, chart: Chart) -> Chart:
         if chart.score == NEVER:
@@ -103,9 +119,7 @@ class Input:
         self._tasks: dict[Any, Task] = {}
 
     def _read(self, words: Sequence[Any]) -> None:
-        if len(words) > limits.PARSED_WORDS:
-            cause = f"the sentence has {len(words):,} words, and the limit is {limits.PARSED_WORDS}"
-            raise InputError(cause, "give one sentence at a time")
+        _check_length(words)
         if self.tags is None and words and all(isinstance(pair, tuple) and len(pair) == 2 for pair in words):
             words, self.tags = zip(*words, strict=True)
         if self.tags is not None and len(self.tags) != len(words):
@@ -116,28 +130,32 @@ class Input:
             check_word(word)
         self.words = words
 
-    def task(self, summing: bool) -> Task:
+    def task(self, summing: bool, budget: Budget = UNLIMITED) -> Task:
         """Of a lattice's routes between two words, either the best counts or all do."""
         if self.lattice is None:
             return self.sentence(self.words)
         if summing not in self._tasks:
-            if (nodes := self.lattice.node_count) > limits.PARSED_NODES:
-                cause = (
-                    f"the lattice has {nodes:,} nodes, and the limit for parsing is {limits.PARSED_NODES:,}"
-                )
-                raise InputError(cause, "prune it first")
-            self._tasks[summing] = Task(self.parser, without_empty_arcs(self.lattice, summing))
+            self._tasks[summing] = Task(self.parser, without_empty_arcs(self.lattice, summing, budget))
         return self._tasks[summing]
 
-    def thinned(self) -> Task:
-        """Like `task`, but a large lattice keeps only its best paths, so that a first answer comes soon."""
-        if self.lattice is None or not self.parser.smoothing:
-            return self.task(summing=False)
-        for beam in (math.inf, 16, 12, 9, 7, 5, 4, 3, 2, 1, 0.5, 0):
-            lattice = self.lattice.prune(beam)
-            if lattice.node_count <= _THIN_NODES:
-                break
-        return Input(self.parser, lattice).task(summing=False)
+    def thinned(self, nodes: int, summing: bool = False) -> Task:
+        """Like `task`, but a lattice of more nodes keeps only its best paths, so that answers come soon."""
+        if self.lattice is None or self.has_at_most(nodes):
+            return self.task(summing)
+        best, lattice = self.lattice.best_path(), self.lattice
+        _check_length(best.words)
+        for beam in (16, 12, 9, 7, 5, 4, 3, 2, 1, 0.5, 0):
+            lattice = lattice.prune(beam)
+            if _has_at_most(lattice, max(nodes, len(best.arcs) + 1)):
+                with suppress(Exhausted):
+                    return Task(self.parser, without_empty_arcs(lattice, summing))
+        arcs = self.sentence(best.words).graph.arcs
+        arcs = [arcs[0]._replace(weight=best.log_probability), *arcs[1:]]
+        return Task(self.parser, WordGraph(arcs, len(arcs), range(len(arcs) + 1)))
+
+    def has_at_most(self, nodes: int) -> bool:
+        """Whether this is a sentence, or a lattice of so many nodes and no more arcs than usual."""
+        return self.lattice is None or _has_at_most(self.lattice, nodes)
 
     def sentence(self, words: Sequence[str]) -> Task:
         """One of the input's sentences, without the lattice's weights."""
@@ -156,12 +174,23 @@ class Input:
     def tree_log_probability(self, tree: Tree, words: Sequence[str]) -> float:
         return self.parser.scorer.log_probability(tree, self.sentence(words).readings) + self.weight(words)
 
-    @property
+    @cached_property
     def ceiling(self) -> float:
         """A bound on every answer. It needs no chart if the grammar's probabilities sum to 1."""
         if not self.parser.is_normalised or (self.tags is not None and not self.parser.smoothing):
-            try:
-                return self.task(summing=True).chart(TOTAL).score
-            except (NoPathError, Exhausted):
-                return math.inf
+            with suppress(NoPathError, Exhausted):
+                return (
+                    self.task(summing=True).chart(TOTAL).score if self.has_at_most(THIN_NODES) else math.inf
+                )
+            return math.inf
         return 0.0 if self.lattice is None else self.lattice.log_likelihood()
+
+
+def _has_at_most(lattice: "Lattice", nodes: int) -> bool:
+    return lattice.node_count <= nodes and lattice.arc_count <= _ARCS_A_NODE * nodes
+
+
+def _check_length(words: Sequence[Any]) -> None:
+    if len(words) > limits.PARSED_WORDS:
+        cause = f"the sentence has {len(words):,} words, and the limit is {limits.PARSED_WORDS}"
+        raise InputError(cause, "give one sentence at a time")

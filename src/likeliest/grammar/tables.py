@@ -110,12 +110,14 @@ class Tables:
 
     @cached_property
     def surface(self) -> Integers:
-        """For each rule that is not lexical, a number that it shares with the rules over the same symbols."""
-        automaton, rules = self.automaton, self.downward.rule
-        numbers = np.zeros(len(automaton.rules.parent), np.int32)
-        keys = self._keys(rules, automaton.symbol[automaton.rules.parent])
-        numbers[rules] = np.unique(keys, return_inverse=True)[1]
-        return frozen(numbers)
+        """For each rule of `downward`, a number that it shares with the rules over the same symbols."""
+        keys = self._keys(self.downward.rule, self.automaton.symbol[self.automaton.rules.parent])
+        return frozen(np.unique(keys, return_inverse=True)[1], np.int32)
+
+    @cached_property
+    def widest_symbol(self) -> int:
+        """The most rules that the states of one symbol are the parents of."""
+        return int(np.bincount(self.automaton.symbol[self.downward.parent], minlength=1).max())
 
     @cached_property
     def widest(self) -> int:

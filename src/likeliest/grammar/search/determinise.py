@@ -7,13 +7,12 @@ weight. A path then weighs at least as much as its sentence, which is all that a
 import heapq
 import math
 from collections import defaultdict
+from functools import reduce
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from likeliest import limits
 from likeliest.grammar.budget import Budget, Exhausted
-from likeliest.grammar.graph import Arc, WordGraph, log_sum
+from likeliest.grammar.graph import PARSED_ARCS, Arc, WordGraph, log_sum
 
 _ROUNDING = 1e-13
 _FEW_NODES = 40
@@ -27,7 +26,7 @@ class Determinised(NamedTuple):
 def determinise(graph: WordGraph, budget: Budget) -> Determinised:
     """The chart's cost is cubic in the nodes, so precision is given up before the graph grows."""
     few = max(_FEW_NODES, graph.size + 1)
-    for step, most in ((_ROUNDING, few), (0.5, few), (math.inf, limits.PARSED_NODES)):
+    for step, most in ((_ROUNDING, few), (0.5, 2 * few), (math.inf, limits.PARSED_NODES)):
         if found := _subsets(graph, step, most, budget):
             return found
     raise Exhausted("the lattice has too many nodes once each sentence has one path")
@@ -35,7 +34,8 @@ def determinise(graph: WordGraph, budget: Budget) -> Determinised:
 
 def _subsets(graph: WordGraph, step: float, most: int, budget: Budget) -> Determinised | None:
     """Subsets are taken in order of their first node, so each is complete before it is extended."""
-    leaving, remaining, is_exact = graph.leaving(), graph.remaining(), True
+    leaving, is_exact = graph.leaving(), True
+    remaining = graph.remaining([arc.weight for arc in graph.arcs], log_sum)
     start, final = ((0,), ()), ((graph.size,), (0,))
     weights: dict[Any, list[float]] = {start: [0.0]}
     waiting, numbers, arcs = [start], dict[Any, int](), []
@@ -49,9 +49,7 @@ def _subsets(graph: WordGraph, step: float, most: int, budget: Budget) -> Determ
                 targets[target] = log_sum(targets.get(target, -math.inf), before + weight)
         for (word, _), targets in onward.items():
             nodes = tuple(sorted(targets))
-            level = float(
-                np.logaddexp.reduce([targets[node] + remaining[node] - remaining[nodes[0]] for node in nodes])
-            )
+            level = reduce(log_sum, [targets[node] + remaining[node] - remaining[nodes[0]] for node in nodes])
             shares = [targets[node] - level for node in nodes]
             new: Any = nodes, tuple(round(share / step) for share in shares)
             if new not in weights:
@@ -60,7 +58,7 @@ def _subsets(graph: WordGraph, step: float, most: int, budget: Budget) -> Determ
             is_exact &= all(abs(a - b) <= _ROUNDING for a, b in zip(old, shares, strict=True))
             weights[new] = list(map(max, old, shares))
             arcs.append((key, new, word, level))
-        if len(weights) > most:
+        if len(weights) > most or len(arcs) > PARSED_ARCS:
             return None
     renamed = [Arc(numbers[source], numbers[target], word, weight) for source, target, word, weight in arcs]
     return Determinised(WordGraph(renamed, numbers[final], range(len(numbers))), is_exact)

@@ -5,7 +5,6 @@ item from items, and has a term for each choice of states. `inner` bounds what a
 and `outer` what any one context does: both are a maximum over edges of a sum over terms.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +12,11 @@ import numpy as np
 from likeliest import limits
 from likeliest._arrays import Array, Floats, Integers
 from likeliest._jit import borrowing, kernel
-from likeliest.grammar.budget import Budget, Exhausted
+from likeliest.grammar.budget import Budget
 from likeliest.grammar.chart import Chart
-from likeliest.grammar.inside import BASE, HIGH, LOW, NEVER, STATE
+from likeliest.grammar.inside import NEVER
 from likeliest.grammar.logs import log_add
+from likeliest.grammar.search.contexts import HEAD, RULE, SPLIT, contexts
 from likeliest.grammar.tables import run_starts
 
 # Node 0 stands for a missing child, and has the bound log 1.
@@ -35,7 +35,7 @@ class Nodes(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """Sorted by edge, and then by head. Edges are in order of item; one from a word has that word's `arc`."""
+    """By edge, and then grouped by head. Edges are in order of item, and a word's has its `arc`."""
 
     edge: Integers
     head: Integers
@@ -56,36 +56,29 @@ class Forest(NamedTuple):
 
 def forest_of(chart: Chart, floor: float, budget: Budget) -> Forest:
     """Every tree that reaches `floor` is in the forest, with all of its derivations."""
-    outer = chart.outside(floor, budget).scores
+    outer, found = contexts(chart, floor, budget, limits.FOREST_EDGES)
     nodes, places = _nodes(chart, outer)
     number = np.full(len(outer), -1, np.int32)
     number[places] = np.arange(len(places))
-    parts, size = [_word_terms(chart, number)], 0
-    for first, last in pairwise(run_starts(nodes.item)[1:].tolist()):
-        budget.check()
-        parts.append(_rule_terms(chart, nodes, range(first, last), number, floor))
-        if (size := size + len(parts[-1].head)) > limits.FOREST_EDGES:
-            raise Exhausted("the forest is too large")
-    terms = Terms(*map(np.concatenate, zip(*parts, strict=True)))
-    terms = terms.take(np.lexsort((terms.head, terms.edge, nodes.item[terms.head])))
+    parts = _word_terms(chart, number), _rule_terms(chart, found, number)
+    terms = Terms._make(map(np.concatenate, zip(*parts, strict=True)))
+    budget.check()
+    terms = terms.take(_order(nodes.item[terms.head], terms.edge))
     runs = run_starts(terms.edge, nodes.item[terms.head])
     terms = terms._replace(edge=np.repeat(np.arange(len(runs) - 1), np.diff(runs)))
     return _tightened(Forest(nodes, terms, int(number[chart.place(chart.root)])), floor, budget)
 
 
 def _nodes(chart: Chart, outer: Floats) -> tuple[Nodes, Integers]:
-    cells, places, states = chart.cells, np.flatnonzero(outer > NEVER), chart.tables.states
-    rows = np.flatnonzero(cells.rows[: cells.column[-1], HIGH])
-    row = rows[(cells.rows[rows, BASE] + cells.rows[rows, LOW]).searchsorted(places, "right") - 1]
-    start, end, state = (
-        places - cells.rows[row, BASE],
-        cells.column.searchsorted(row, "right") - 1,
-        cells.rows[row, STATE],
-    )
+    places, states = np.flatnonzero(outer > NEVER), chart.tables.states
+    start, end, state = chart.items_at(places)
     order = np.lexsort((states.symbol[state], states.gate[state], start, end - start))
     places, start, end, state = (np.append(0, column[order]) for column in (places, start, end, state))
     runs = run_starts(start, end, states.symbol[state])
-    item, inner = np.repeat(np.arange(len(runs) - 1), np.diff(runs)), np.append(0.0, cells.values[places[1:]])
+    item, inner = (
+        np.repeat(np.arange(len(runs) - 1), np.diff(runs)),
+        np.append(0.0, chart.cells.values[places[1:]]),
+    )
     return Nodes(item, start, end, state, inner, outer[places]), places
 
 
@@ -98,19 +91,16 @@ def _word_terms(chart: Chart, number: Integers) -> Terms:
     )
 
 
-def _rule_terms(chart: Chart, nodes: Nodes, heads: range, number: Integers, floor: float) -> Terms:
-    found, buffer, rules = [], chart.edge_buffer, chart.tables.downward
-    for head in heads:
-        count = chart.count_edges((nodes.start.item(head), nodes.end.item(head), nodes.state.item(head)))
-        found.append([column[:count].copy() for column in buffer[:4]])
-    rule, split, left, right = map(np.concatenate, zip(*found, strict=True))
-    edge = chart.tables.surface[rules.rule[rule]].astype(np.int64) * (chart.size + 1) + split + 1
-    parents = np.repeat(heads, [len(columns[0]) for columns in found])
-    terms = Terms(
-        edge, parents, number[left], number[right], rules.weight[rule], np.full(len(rule), -1, np.int32)
-    )
-    terms = terms.take(np.minimum(terms.left, terms.right) >= 0)
-    return terms.take(_can_reach(nodes, terms, np.unique(terms.edge, return_inverse=True)[1], floor))
+def _rule_terms(chart: Chart, found: Integers, number: Integers) -> Terms:
+    rule, (head, left, right) = found[:, RULE], number[found[:, HEAD:].T]
+    edge = chart.tables.surface[rule].astype(np.int64) * (chart.size + 1) + found[:, SPLIT] + 1
+    terms = Terms(edge, head, left, right, chart.tables.downward.weight[rule], np.full(len(rule), -1))
+    return terms.take(np.minimum(left, right) >= 0)
+
+
+def _order(major: Integers, minor: Integers) -> Integers:
+    """A stable sort by two keys, several times faster than `lexsort`."""
+    return np.argsort(major.astype(np.int64) * (2 * abs(minor).max(initial=0) + 1) + minor, kind="stable")
 
 
 def _can_reach(nodes: Nodes, terms: Terms, edge: Integers, floor: float) -> Array:
@@ -128,12 +118,13 @@ def _tightened(forest: Forest, floor: float, budget: Budget) -> Forest:
         budget.check()
         before, (edge, head, left, right, weight, _) = len(terms.edge), terms
         _lower(bounds, range(1, count), nodes.item[head], edge, [head, left, right], weight)
+        budget.check()
         child, sibling = np.concatenate([[root], left, right]), np.concatenate([[NO_CHILD], right, left])
         sides, above = (
             np.concatenate([[-1], 2 * edge, 2 * edge + 1]),
             np.concatenate([[NO_CHILD], count + head, count + head]),
         )
-        order = np.lexsort((sides, -nodes.item[child]))[: np.count_nonzero(child)]
+        order = _order(-nodes.item[child], sides)[: np.count_nonzero(child)]
         places, weights = (
             [count + child[order], above[order], sibling[order]],
             np.concatenate([[0.0], weight, weight]),
@@ -149,7 +140,8 @@ def _lower(
     bounds: Floats, half: range, item: Integers, edge: Integers, places: list[Integers], weight: Floats
 ) -> None:
     """`places` has each term's target in `bounds`, and its two factors. In `half`, no term means zero."""
-    bounds[np.setdiff1d(np.arange(half.start, half.stop), places[0])] = NEVER
+    is_bare = np.bincount(places[0], minlength=len(bounds))[half.start : half.stop] == 0
+    bounds[half.start : half.stop][is_bare] = NEVER
     edges = run_starts(item, edge)
     items, scratch = run_starts(item[edges[:-1]]), np.full((2, len(bounds)), NEVER)
     _max_of_sums(bounds, items, edges, np.array(places, np.int64), weight, scratch[0], scratch[1])

@@ -16,20 +16,23 @@ _ROUNDING = 1e-12
 def find_parse(race: Race, task: Task, is_exact: bool, pruned: bool) -> None:
     """Each sentence has one path in `task`, which has its weight or, unless `is_exact`, more."""
     if task.parser.automaton.is_context_free and not pruned:
-        _by_derivations(race, task)
+        find_derivation(race, task)
         return
-    if task.parser.smoothing:  # A good answer, found cheaply, lets the whole grammar's chart be cut down.
+    if (
+        task.parser.smoothing and not task.within
+    ):  # A good answer, found cheaply, lets the whole grammar's chart be cut down.
         _by_subtrees(race, task, task.chart(TREE_BOUND, True, race.budget), is_exact, proves=False)
     if not (pruned and task.parser.smoothing):
         _by_subtrees(race, task, task.chart(TREE_BOUND, False, race.budget), is_exact, proves=True)
 
 
-def _by_derivations(race: Race, task: Task) -> None:
-    for tree, words, score in best_derivations(task.chart(BEST, budget=race.budget), task.graph):
-        race.limit(score)
+def find_derivation(race: Race, task: Task) -> None:
+    """Offers derivations, best first, until none can win."""
+    for found in best_derivations(task.chart(BEST, budget=race.budget), task.graph):
+        race.limit(found.log_probability)
         if race.is_over:
             return
-        race.offer(words, tree)
+        race.offer_derivation(found)
         race.budget.check()
     race.limit(NEVER)
 

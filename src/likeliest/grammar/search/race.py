@@ -12,7 +12,7 @@ from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
 from likeliest.grammar.derivations import best_derivations
 from likeliest.grammar.inside import BEST, TOTAL
 from likeliest.grammar.parser import Input
-from likeliest.grammar.results import Parse
+from likeliest.grammar.results import Derivation, Parse
 from likeliest.trees import Tree
 
 TIE = 1e-9  # Log probabilities that are closer than this count as equal.
@@ -24,17 +24,18 @@ class Reached(Exception):
 
 
 class Race:
-    """Answers are trees or, if `for_sentence`, strings of words. A search may ignore all below `floor`.
+    """Answers are derivations, parses or sentences, by `objective`. A search may ignore all below `floor`.
 
     With a `threshold`, answers that come near it are weighed exactly. Once `keeps_ties` is set, every answer
     that rounding could put on either side of it must be offered.
     """
 
     def __init__(
-        self, source: Input, for_sentence: bool, budget: Budget, threshold: Fraction | None = None
+        self, source: Input, objective: str, budget: Budget, threshold: Fraction | None = None
     ) -> None:
-        self.source, self.for_sentence, self.budget, self.threshold = source, for_sentence, budget, threshold
-        self.score, self.bound, self.keeps_ties = -math.inf, math.inf, False
+        self.source, self.objective, self.budget, self.threshold = source, objective, budget, threshold
+        self.for_sentence, self.keeps_ties = objective == "sentence", False
+        self.score, self.ignored, self.bound = -math.inf, -math.inf, math.inf
         self.tree: Tree | None = None
         self.words: list[str] = []
         self.level = -math.inf if threshold is None else log_of(threshold) - DOUBT
@@ -49,15 +50,27 @@ class Race:
     def is_over(self) -> bool:
         return self.bound <= self.floor
 
+    def ignore_rest(self) -> float:
+        """The floor, for a search that drops what lies below it. No later bound can be lower."""
+        self.ignored = max(self.ignored, self.floor)
+        return self.floor
+
     def limit(self, bound: float) -> None:
-        """No answer that has not been offered exceeds this."""
-        self.bound = min(self.bound, bound)
+        """No answer that has been neither offered nor ignored exceeds this."""
+        self.bound = min(self.bound, max(bound, self.ignored))
+
+    def offer_derivation(self, found: Derivation) -> None:
+        if self.objective != "derivation":
+            self.offer(found.words, found.tree)
+        elif found.log_probability > self.score:
+            self.tree, self.words, self.score = found
 
     def offer(self, words: Sequence[str], tree: Tree | None = None) -> None:
         if (key := tuple(words) if self.for_sentence else (tree, tuple(words))) in self._seen:
             return
+        score = self._score(words, tree)
         self._seen.add(key)
-        if (score := self._score(words, tree)) > self.score:
+        if score > self.score:
             self.score, self.tree, self.words, self._fraction = score, tree, list(words), None
         if self.threshold is None or score < self.level or score == -math.inf:
             return
@@ -94,8 +107,10 @@ class Race:
             return fraction_of(self.score)
 
     def result(self) -> Parse:
-        task, proved = self.source.sentence(self.words), self.bound <= self.score + TIE
-        tree = self.tree or next(best_derivations(task.chart(BEST, pruned=True), task.graph)).tree
+        proved, tree = self.bound <= self.score + TIE, self.tree
+        if tree is None:
+            task = self.source.sentence(self.words)
+            tree = next(best_derivations(task.chart(BEST, pruned=True), task.graph)).tree
         return Parse(
             tree,
             self.words,

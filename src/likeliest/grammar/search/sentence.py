@@ -18,10 +18,8 @@ from likeliest.grammar.graph import Arc, log_sum, on_paths
 from likeliest.grammar.inside import NEVER, STRING_BOUND
 from likeliest.grammar.outside import Visited
 from likeliest.grammar.parser import Task
+from likeliest.grammar.search.narrowing import weighed
 from likeliest.grammar.search.race import Race
-
-# A learned grammar's branch forgets the items this many nats below the floor, and adds up their mass.
-_MARGIN = 13.0
 
 
 class Branch(NamedTuple):
@@ -35,14 +33,16 @@ class Branch(NamedTuple):
 def find_sentence(race: Race, task: Task) -> None:
     """Each sentence has one path in `task`, which weighs at least what the sentence does."""
     arcs, newest, stored = task.graph.arcs, count(0, -1), 0
-    waiting: list[Any] = [(-race.bound, next(newest), Branch(np.arange(len(arcs)), None, NEVER))]
+    waiting: list[Any] = [(-race.bound, next(newest), Branch(np.arange(len(arcs)), None, task.lost))]
     for step in count(1):
         race.limit(-waiting[0][0] if waiting else NEVER)
         if race.is_over:
             return
         cost, _, branch = heapq.heappop(waiting)
         masses, branch = _weighed(race, task, branch)
-        chosen = on_paths(arcs, branch.arcs[masses[branch.arcs] > race.floor].tolist(), task.graph.size)
+        chosen = on_paths(
+            arcs, branch.arcs[masses[branch.arcs] > race.ignore_rest()].tolist(), task.graph.size
+        )
         choices = _first_choice(arcs, chosen)
         # At each doubling, a guess keeps the answer so far in step with the bound.
         if chosen and (not choices or step.bit_count() == 1):
@@ -52,7 +52,7 @@ def find_sentence(race: Race, task: Task) -> None:
             child = branch._replace(arcs=np.array(rest, np.int32))
             heapq.heappush(waiting, (max(cost, -masses.item(choice)), next(newest), child))
             stored += 4 * len(rest) + 400
-        race.limit(max(race.floor, -waiting[0][0] if waiting else NEVER))
+        race.limit(-waiting[0][0] if waiting else NEVER)
         if (stored := stored + (20 * len(branch.items.mass) if branch.items else 0)) > limits.SEARCH_BYTES:
             raise Exhausted("there are too many branches")
 
@@ -61,17 +61,15 @@ def _weighed(race: Race, task: Task, branch: Branch) -> tuple[Floats, Branch]:
     """A bound for each arc of the graph, and the branch without the items that hardly matter."""
     tables, size, is_used = task.parser.tables, task.graph.size, np.zeros(len(task.graph.arcs), bool)
     is_used[branch.arcs] = True
-    readings, masses = task.readings.take(is_used[task.readings.arc]), np.full(len(is_used), NEVER)
-    mask = branch.items and mask_of(branch.items, tables, size)
-    chart = Chart(tables, readings, size, STRING_BOUND, mask, race.budget)
-    if log_sum(chart.score, branch.lost) > race.floor and chart.score > NEVER:
-        floor = race.floor - _MARGIN if task.parser.smoothing else NEVER
-        above = chart.outside(floor, race.budget)
-        np.logaddexp.at(masses, readings.arc, chart.reading_masses(above))
-        if floor > NEVER:
-            lost = np.logaddexp.reduce(above.visited.mass[above.visited.mass < floor], initial=branch.lost)
-            branch = Branch(branch.arcs, above.visited.reaching(floor), float(lost))
-    return np.logaddexp(np.minimum(masses, chart.score), branch.lost), branch
+    mask = mask_of(branch.items, tables, size) if branch.items else task.within
+    chart = Chart(
+        tables, task.readings.take(is_used[task.readings.arc]), size, STRING_BOUND, mask, race.budget
+    )
+    if log_sum(chart.score, branch.lost) <= race.floor or chart.score == NEVER:
+        return np.full(len(is_used), branch.lost), branch
+    floor = race.floor if task.parser.smoothing or task.within else NEVER
+    masses, items, lost = weighed(chart, len(is_used), floor, branch.lost, race.budget)
+    return masses, Branch(branch.arcs, items, lost) if floor > NEVER else branch
 
 
 def _first_choice(arcs: list[Arc], chosen: list[int]) -> list[int]:
@@ -95,5 +93,5 @@ def _offer(race: Race, path: list[Arc], bound: float) -> None:
     """A path may weigh more than its sentence, and then the sentence need not be parsed."""
     words = [arc.word for arc in path]
     excess = max(0.0, sum(arc.weight for arc in path) - race.source.weight(words))
-    if bound - excess > race.floor - 1e-10:
+    if bound - excess > race.ignore_rest() - 1e-10:
         race.offer(words)

@@ -32,13 +32,13 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
-def _repeat(builder: Any, value: Any, count: int) -> Any:
+def repeated(builder: Any, value: Any, count: int) -> Any:
     blank = ir.Constant(ir.VectorType(value.type, count), None)
     first = builder.insert_element(blank, value, cgutils.int32_t(0))
     return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(cgutils.int32_t, count), None))
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, block: Any, count: int) -> Any:
+def block_address(context: Any, builder: Any, array_type: Any, array: Any, block: Any, count: int) -> Any:
     """A pointer to the first element of a block."""
     data = context.make_array(array_type)(context, builder, array).data
     return builder.gep(data, [builder.mul(block, block.type(count))])
@@ -58,7 +58,7 @@ def _pairwise(combine: Callable[[Any, Any], Any], items: list[Any]) -> Any:
 def fill(_: Any, value: Any, width: Any) -> Any:
     """Lanes that all hold `value`."""
     signature = Lanes(types.unliteral(value), len(width))(types.unliteral(value), width)
-    return signature, lambda _, builder, __, values: _repeat(builder, values[0], len(width))
+    return signature, lambda _, builder, __, values: repeated(builder, values[0], len(width))
 
 
 @intrinsic
@@ -66,7 +66,9 @@ def load(_: Any, array: Any, block: Any, width: Any) -> Any:
     """One block of a float64 array."""
 
     def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return _read(builder, _address(context, builder, array, values[0], values[1], len(width)), len(width))
+        return _read(
+            builder, block_address(context, builder, array, values[0], values[1], len(width)), len(width)
+        )
 
     return Lanes(types.float64, len(width))(array, types.intp, width), build
 
@@ -78,7 +80,7 @@ def store(_: Any, array: Any, block: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, values: Any) -> None:
         stored = ir.VectorType(context.get_data_type(array.dtype), lanes.count)
         vector = values[2] if array.dtype == lanes.element else builder.trunc(values[2], stored)
-        address = _address(context, builder, array, values[0], values[1], lanes.count)
+        address = block_address(context, builder, array, values[0], values[1], lanes.count)
         builder.store(vector, builder.bitcast(address, stored.as_pointer()), align=array.dtype.bitwidth // 8)
 
     return types.void(array, types.intp, lanes), build
@@ -122,8 +124,8 @@ def gather(_: Any, array: Any, first: Any, indices: Any, block: Any, width: Any)
     """For one block of int32 `indices`: each `array[first + index]`, and the indices."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = _address(context, builder, array, values[0], values[1], 1)
-        places = _address(context, builder, indices, values[2], values[3], len(width))
+        data = block_address(context, builder, array, values[0], values[1], 1)
+        places = block_address(context, builder, indices, values[2], values[3], len(width))
         found, named = (context.get_value_type(lanes)(None) for lanes in signature.return_type)
         for lane in map(cgutils.int32_t, range(len(width))):
             index = builder.zext(builder.load(builder.gep(places, [lane])), ir.IntType(64))
@@ -138,11 +140,11 @@ def gather(_: Any, array: Any, first: Any, indices: Any, block: Any, width: Any)
 def _rows(context: Any, builder: Any, signature: Any, values: Any) -> list[tuple[Any, Any]]:
     """For each row i of a tile: element i of a block in every lane, and the row."""
     count = len(signature.args[-1])
-    block = _address(context, builder, signature.args[0], values[0], values[1], count)
-    tile = _address(context, builder, signature.args[2], values[2], values[3], count * count)
+    block = block_address(context, builder, signature.args[0], values[0], values[1], count)
+    tile = block_address(context, builder, signature.args[2], values[2], values[3], count * count)
     return [
         (
-            _repeat(builder, builder.load(builder.gep(block, [cgutils.intp_t(i)])), count),
+            repeated(builder, builder.load(builder.gep(block, [cgutils.intp_t(i)])), count),
             _read(builder, builder.gep(tile, [cgutils.intp_t(i * count)]), count),
         )
         for i in range(count)
@@ -172,7 +174,7 @@ def max_sum(_: Any, array: Any, block: Any, tiles: Any, tile: Any, width: Any) -
             return builder.select(wins, right[0], left[0]), builder.select(wins, right[1], left[1])
 
         rows = enumerate(_rows(context, builder, signature, values))
-        sums = [(builder.fadd(*row), _repeat(builder, ir.IntType(64)(i), len(width))) for i, row in rows]
+        sums = [(builder.fadd(*row), repeated(builder, ir.IntType(64)(i), len(width))) for i, row in rows]
         return context.make_tuple(builder, signature.return_type, _pairwise(better, sums))
 
     result = types.Tuple([Lanes(types.float64, len(width)), Lanes(types.int64, len(width))])

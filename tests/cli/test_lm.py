@@ -212,3 +212,45 @@ def test_compare(run, model, examples):
     }
     table = run(*arguments, "--orders", "3,2").stdout.splitlines()
     assert (len(table), table[1].split()[-1]) == (14, f"{wanted.perplexity_without_oovs:.2f}")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("the,12\ncat,3\ndog,1\n", "commas or quotes"),
+        ("word;count\n" + "the;12\ncat;3\n" * 3, "commas or quotes"),
+        ('"the"\t"12"\n"cat"\t"3"\n', "commas or quotes"),
+        ("     12 the\n      3 cat\n", "start with a number"),
+    ],
+)
+def test_a_vocabulary_whose_first_column_is_no_words_is_refused(content, message, run, write):
+    result = run("lm", "train", "--vocabulary", write(content), "-o", "-", input="the cat", exit_code=1)
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    "content", ["My words\n\nword\tcount\nthe\t12\n,\t5\n7\t1\n", "the DH AH\n, K\n7 S EH\n", "the\n,\n7"]
+)
+def test_a_vocabulary_may_have_headings_and_more_columns(content, run, write):
+    options = ["--order", 1, "-o", "-"]
+    found, wanted = (
+        run("lm", "train", "--vocabulary", write(text), *options, input="the cat").stdout
+        for text in (content, "7\nthe\n,\n")
+    )
+    assert found == wanted
+
+
+def test_a_vocabulary_that_lacks_nearly_all_the_text_gets_a_warning(run, write):
+    result = run("lm", "train", "--vocabulary", write("THE\nCAT"), "-o", "-", input="the cat the")
+    assert "lacks 3 of 3 words" in result.stderr
+
+
+def test_token_scores_of_a_block_are_those_of_its_lines(run, path, model):
+    lines = ['<s> the "cat" </s>', "", "a\\b <unk> </s> é", "the <s> cat"]
+    wanted = [[token._asdict() for token in model.token_scores(line)] for line in lines]
+    assert [token["word"] for token in wanted[2]] == ["a\\b", "<unk>", "</s>", "é", "</s>"]
+    records = run("lm", "score", path, "--json", "--per-token", input="\n".join(lines)).records
+    assert [record["tokens"] for record in records] == wanted
+    given = "".join(json.dumps({"t": text}) + "\n" for text in [f"{lines[0]}\n{lines[2]}", lines[3]])
+    records = run("lm", "score", path, "--json", "--per-token", "--field", "t", input=given).records
+    assert [record["tokens"] for record in records] == [wanted[0] + wanted[2], wanted[3]]

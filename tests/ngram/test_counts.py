@@ -96,3 +96,18 @@ def test_comparison_equals_training_each_model(counts, lines, examples):
     for smoothing, interpolated, order, result in trials:
         model = NgramModel.train(lines, order, smoothing=smoothing, interpolate=interpolated)
         assert result == model.perplexity(held_out)
+
+
+def test_a_folder_with_a_file_for_each_order_adds_up(lines, saved, write, tmp_path):
+    whole = saved(NgramCounts.from_text(lines), "counts")
+    for order in (1, 2, 3):
+        write(b"".join(row for row in whole.splitlines(True) if row.count(b" ") == order - 1), f"{order}gms")
+    assert (
+        saved(NgramCounts.load(tmp_path), "counts") == saved(NgramCounts.load(tmp_path, 3), "counts") == whole
+    )
+
+
+def test_a_cut_count_file_gives_no_model(lines, saved, write):
+    rows = saved(NgramCounts.from_text(lines), "counts").splitlines(True)
+    with pytest.raises(InputError, match="no count of their own; a count file is cut short"):
+        NgramCounts.load(write(b"".join(rows[:-40]))).estimate()

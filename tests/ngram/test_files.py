@@ -182,3 +182,9 @@ def test_a_well_formed_file_with_impossible_arrays_is_refused(model, saved, writ
         _store.save(path.with_suffix(".bad"), storage.FORMAT, stored.settings, stored.arrays | {name: array})
     with pytest.raises(InputError, match="damaged"):
         NgramModel.load(path.with_suffix(".bad"))
+
+
+def test_a_second_model_in_one_file_is_not_dropped(write):
+    assert NgramModel.load(write(ARPA + "made on Monday\n")).order == 2
+    with pytest.raises(InputError, match="a second model follows"):
+        NgramModel.load(write(ARPA + ARPA))

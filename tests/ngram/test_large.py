@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from likeliest import InputError, NgramModel, _memory
+from likeliest import InputError, Mixture, NgramCounts, NgramModel, _memory
 from likeliest.ngram import methods, trie
 from likeliest.ngram.large import columns, finishing, merging, training, workshop
 
@@ -224,3 +224,22 @@ def test_the_process_stays_within_its_memory(write, tmp_path):
     )
     assert int(status.stdout.split("VmHWM:")[1].split()[0]) < 400 * 1024
     assert NgramModel.load(tmp_path / "model.lm").sizes[-1] > 2_500_000
+
+
+@pytest.mark.parametrize("options", [[], ["--field", "text"]])
+def test_a_long_line_is_refused_before_it_is_read(options, run, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(_memory, "resident", lambda: 250 * 2**20)
+    text = write(b"a " * 3_000_000 + b"\xff")
+    result = run("lm", "train", text, "-o", tmp_path / "m", "--memory", "400M", *options, exit_code=1)
+    assert re.search("line 1: a line is longer than.*raise --memory", result.stderr)
+
+
+def test_work_in_memory_is_refused_if_that_would_run_out(monkeypatch):
+    counts = NgramCounts.from_text(TEXT)
+    model = counts.estimate()
+    monkeypatch.setattr(_memory, "available", lambda: 1000)
+    monkeypatch.setattr(_memory, "_MARGIN", 1000)
+    mixture = Mixture([model, model])
+    for job in (lambda: counts.add(TEXT), lambda: counts + counts, counts.estimate, mixture.merge):
+        with pytest.raises(InputError, match="works in memory, and needs more than"):
+            job()

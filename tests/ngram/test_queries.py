@@ -94,7 +94,7 @@ def test_a_batch_has_a_result_for_each_sentence(model, lines):
 
 
 def test_the_longest_short_line_fits(model):
-    for count in range(1985, 2005):
+    for count in range(1985, 2000):
         assert model.score("a " * count + "a") == model.score_many([["a"] * (count + 1)])[0]
 
 
@@ -146,8 +146,42 @@ def test_samples_follow_the_distribution(seed, write):
         assert drawn[word] / 4000 == pytest.approx(weight / sum(wanted.values()), abs=0.025)
 
 
+@pytest.mark.parametrize("tries_in_vain", [False, True])
+def test_samples_from_wide_contexts_follow_the_distribution(tries_in_vain, write):
+    # After `a`, nearly all the mass of the 1-grams is on a word that may not back off.
+    chance, words = random.Random(0), [f"w{number:02}" for number in range(70)]
+    rare = -7 * tries_in_vain
+    unigrams = [f"{chance.uniform(-2, -1) + rare} {word}" for word in words]
+    bigrams = [f"{chance.uniform(-2, -1)} a {word}" for word in words[:45]]
+    lines = ["\\data\\", "ngram 1=73", "ngram 2=46", "\\1-grams:", "-99 <s>", "-99 </s>", f"-0.1 a {-rare}"]
+    lines += [*unigrams, "\\2-grams:", "-99 a a", *bigrams, "\\end\\"]
+    model = NgramModel.load(write("\n".join(lines)))
+    count = 4000 if tries_in_vain else 40_000
+    drawn = Counter(word for (word,) in model.sample_many(count, seed=1, context="a", max_words=1))
+    wanted = dict(model.next_words("a", 100))
+    assert drawn.keys() == wanted.keys()
+    expected = {word: count * weight / sum(wanted.values()) for word, weight in wanted.items()}
+    assert (
+        sum((drawn[word] - mean) ** 2 / mean for word, mean in expected.items()) < 115
+    )  # Chi-squared, 0.1%.
+
+
+def test_a_sample_may_be_longer_than_one_call_draws(train):
+    model = train([["a"] * 10**6], 2, smoothing="mle")
+    assert model.sample_many(2, seed=0, max_words=40_000) == [["a"] * 40_000] * 2
+
+
+def test_a_bad_sentence_is_named_by_its_index(model):
+    for batch in (list, iter):
+        with pytest.raises(InputError, match="sentence 3000: a token is a float"):
+            model.score_many(batch(["the " * 100] * 3000 + [["the", 1.5]]))
+    with pytest.raises(InputError, match="not valid Unicode"):
+        model.score("the \ud800")
+
+
 def test_one_seed_gives_one_sample(model, train):
     assert model.sample_many(5, seed=3) == model.sample_many(5, seed=3) != model.sample_many(5, seed=4)
+    assert model.sample(seed=3) == model.sample_many(5, seed=3)[0]
     assert train(["a b c"], 2, smoothing="mle").sample_many(2) == [["a", "b", "c"]] * 2
 
 

@@ -26,6 +26,7 @@ def assert_normalised(model, entries_of):
     assert model.check().error < 2e-5
 
 
+@pytest.mark.filterwarnings("ignore:the vocabulary lacks")
 @pytest.mark.parametrize(("smoothing", "interpolate"), FORMS)
 @settings(max_examples=40)
 @given(

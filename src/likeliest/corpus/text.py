@@ -75,7 +75,8 @@ def read_blocks(
             end = text.rfind("\n") + 1
             if waiting_size + (text.find("\n") if end else len(text)) > longest:
                 cause = f"a line is longer than the limit of {longest:,} characters"
-                raise InputError(cause, "put each sequence on a line of its own", path, line)
+                cure = ", or raise --memory" * (longest < limits.LINE_CHARACTERS)
+                raise InputError(cause, f"put each sequence on a line of its own{cure}", path, line)
             if end:
                 whole, text = "".join([*waiting, text[:end]]), text[end:]
                 yield Block(_without_marks(whole), line)

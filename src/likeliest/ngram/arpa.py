@@ -39,6 +39,10 @@ def read_arpa(blocks: Iterator[bytes], name: str, dialect: Dialect) -> tuple[Lex
     for (heading, number), parts in sections:
         reader.line += number > 0
         if heading == b"\\end\\" and reader.declared:
+            if not dialect.srilm and any(later == b"\\data\\" for (later, _), _ in sections):
+                raise InputError(
+                    "a second model follows \\end\\", "give each a file of its own", line=reader.line
+                )
             return reader.finished()
         if reader.declared:
             if reader.order == dialect.highest_order < len(reader.declared):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likeliest import _progress
+from likeliest import _memory, _progress
 from likeliest._arrays import Array, Floats, Integers
 from likeliest._parallel import parallel_map
 from likeliest.errors import InputError, quoted
@@ -16,6 +16,7 @@ from likeliest.ngram.lexicon import Lexicon
 from likeliest.ngram.trie import ROOT, Trie, find_children, over_slices
 
 _TRUSTED_COUNT = 2**25  # Room is reserved for no more entries on the header's word alone.
+_GUARDED_ENTRIES = 2**21
 _ORPHAN = -1
 
 
@@ -70,6 +71,8 @@ class Section:
     def _append(self, block: _Block, first_line: int) -> None:
         entries, start = block.entries, self.size
         self.size += len(block.parents)
+        if self.size // _GUARDED_ENTRIES > start // _GUARDED_ENTRIES:
+            _memory.require(sum(column.itemsize for column in self._columns) * _GUARDED_ENTRIES + 4 * start)
         for number, values in enumerate([block.parents, entries.words[-1], *entries[1:3]]):
             if self.size > len(self._columns[number]):
                 room = np.empty(max(self.size, min(4 * start, self.declared), start * 5 // 4), values.dtype)

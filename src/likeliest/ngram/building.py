@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likeliest import _memory
 from likeliest._arrays import Integers, offsets_from
 from likeliest._jit import borrowing, inline, kernel
 from likeliest._parallel import parallel_map, thread_count
@@ -15,7 +16,8 @@ from likeliest.ngram.lexicon import BREAK
 from likeliest.ngram.trie import ROOT, RUN_SIZE, Trie, extended, index_type, over_runs, unigram_trie
 
 _BATCH = 512
-_WORD_BITS = 29  # Holds `limits.WORDS`, and leaves 17 bits each for a group and a place in a run.
+_UNION_BYTES = 16
+_WORD_BITS = 29  # Holds `limits.NGRAM_WORDS`, and leaves 17 bits each for a group and a place in a run.
 
 
 class Groups(NamedTuple):
@@ -34,6 +36,7 @@ class Groups(NamedTuple):
 
 def grouped(keys: Integers, size: int) -> Groups:
     """The places at which each key from 0 to `size - 1` stands. Negative keys are left out."""
+    _memory.require((len(keys) + size) * np.dtype(index_type(len(keys))).itemsize)
     offsets, shares = np.zeros(size + 2, index_type(len(keys))), _shares(keys, size)
     list(parallel_map(lambda share: _tally(keys, *share, offsets[2:]), shares))
     items = np.empty(offsets.cumsum(dtype=offsets.dtype, out=offsets)[-1], offsets.dtype)
@@ -64,6 +67,7 @@ def split(trie: Trie, groups: Groups, words: Integers) -> tuple[Trie, Groups]:
         nodes, kept = _read_keys(keys, bits, items, found)
         return found.words[1 : nodes + 1], found.ends[1 : nodes + 1], found.items[:kept], keys[offsets[1:]]
 
+    _memory.require(3 * groups.items.nbytes + groups.offsets.nbytes)
     # Room that is never written takes no memory.
     last_words = np.empty(len(groups.items), np.int32)
     offsets = np.zeros(len(groups.items) + 1, groups.items.dtype)
@@ -103,6 +107,7 @@ def union(tries: Sequence[Trie], new_ids: Sequence[Integers], words: int) -> tup
 
     An n-gram with a word whose new id is `BREAK` is left out, and its new node is `ROOT`.
     """
+    _memory.require(_UNION_BYTES * sum(trie.size for trie in tries))
     merged = unigram_trie(words)
     moved = [np.zeros(trie.size, index_type(words + sum(trie.size for trie in tries))) for trie in tries]
     for trie, ids, nodes in zip(tries, new_ids, moved, strict=True):

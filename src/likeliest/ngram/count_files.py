@@ -16,6 +16,7 @@ from likeliest.ngram.text import Reading, encoded, file_blocks, size_of
 
 _COUNT = re.compile(r"[0-9]{1,16}")
 _NO_COUNT = -1
+_TOKEN_BYTES = 24
 
 
 def read_counts(
@@ -32,7 +33,7 @@ def read_counts(
                 text = text[text.index(b"\n") :] if any(readings[0]) else text
             yield text
 
-    corpus = read_corpus(blocks(), size_of(path))
+    corpus = read_corpus(blocks(), size_of(path), _TOKEN_BYTES)
     fields = np.arange(len(corpus.words), dtype=np.int32)
     tokens = np.concatenate([fields[:0], *(piece.renumbered(fields) for piece in corpus.pieces)])
     corpus.pieces.clear()

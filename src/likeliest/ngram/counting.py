@@ -1,14 +1,13 @@
 """Counts the n-grams of a text, and combines counts."""
 
 import heapq
-import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from likeliest import _progress
+from likeliest import _memory, _progress
 from likeliest._arrays import Integers, frozen, offsets_from
 from likeliest._parallel import parallel_map
 from likeliest.errors import InputError
@@ -17,6 +16,7 @@ from likeliest.ngram.lexicon import BEGIN, BREAK, END, PADDING, UNKNOWN, Lexicon
 from likeliest.ngram.text import Marks, stream_of
 from likeliest.ngram.trie import ROOT, Trie, index_type, joined, shortened
 
+_TOKEN_BYTES = 12
 _SPELLING_BYTES = 30
 """The memory that each byte of a block's distinct words may come to take, if they are all new."""
 
@@ -52,10 +52,13 @@ class Corpus(NamedTuple):
         return counts
 
 
-def read_corpus(blocks: Iterable[bytes], size: int | None = None) -> Corpus:
-    """From padded text of about `size` bytes."""
+def read_corpus(blocks: Iterable[bytes], size: int | None, token_bytes: int = _TOKEN_BYTES) -> Corpus:
+    """From padded text of about `size` bytes, of which the next stage needs `token_bytes` for each token."""
     with _progress.task("Reading", size) as advance:
-        return read_some(iter(blocks), advance, math.inf, 0)[0]
+        corpus, fits = read_some(iter(blocks), advance, free := _memory.available(), token_bytes)
+    if not fits:
+        raise _memory.shortage(free)
+    return corpus
 
 
 def read_some(
@@ -121,6 +124,7 @@ def added(parts: Sequence[Counted], lexicon: Lexicon, new_ids: Sequence[Integers
 
 def summed(trie: Trie, nodes: Sequence[Integers], counts: Sequence[Integers]) -> Integers:
     """For each node of the trie, the total of the counts that fall on it."""
+    _memory.require(12 * trie.size + 16 * max(map(len, counts)))
     totals = np.zeros(trie.size, np.int64)
     for places, values in zip(nodes, counts, strict=True):
         if values.sum(dtype=np.float64) + totals.sum(dtype=np.float64) >= 2**63:

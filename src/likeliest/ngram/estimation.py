@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likeliest import _progress
+from likeliest import _memory, _progress
 from likeliest._arrays import Array, Floats, Integers
 from likeliest._jit import borrowing, inline, kernel
 from likeliest._parallel import parallel_map
@@ -22,6 +22,8 @@ from likeliest.ngram.selection import protect_contexts, selected
 from likeliest.ngram.tables import ABSENT, Run, Tables, blank_tables, over_order, powers, suffix_links
 from likeliest.ngram.trie import ROOT
 from likeliest.ngram.weights import NEGLIGIBLE, fill_missing, set_weights, share_spare_mass
+
+_NODE_BYTES = 20
 
 
 class DiscountError(InputError):
@@ -74,6 +76,7 @@ class Tallied(NamedTuple):
 
 def estimate(counted: Counted, recipe: Recipe) -> Tables:
     """The counts must have the recipe's order."""
+    _memory.require(_NODE_BYTES * counted.trie.size)
     predicted = Predicted.of(counted.lexicon, recipe.non_events)
     tables = blank_tables(counted.trie, suffix_links(counted.trie))
     estimator = Estimator(counted.counts, predicted, recipe, tables)

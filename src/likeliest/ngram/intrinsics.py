@@ -3,39 +3,39 @@
 None checks bounds. Those that read `WIDTH` elements at once need an array padded by that many.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
 from llvmlite import ir
-from numba import typeof, types
+from numba import types
 from numba.core import cgutils
 
-from likeliest._jit import borrowing, intrinsic, kernel
+from likeliest._jit import intrinsic
+from likeliest._lanes import block_address, repeated
 
 WIDTH = 16
 AHEAD = 32
 """How many steps before its use a loop asks for memory."""
 
-_BOUND_SIZE = 256
 _BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _BYTES = ir.VectorType(_BYTE, WIDTH)
 
 
+def array_at(context: Any, builder: Any, array_type: Any, data: Any, size: Any) -> Any:
+    """A flat array over memory that it does not own."""
+    array, width = context.make_array(array_type)(context, builder), array_type.dtype.bitwidth // 8
+    context.populate_array(
+        array, data=data, shape=[size], strides=[_LONG(width)], itemsize=width, meminfo=None
+    )
+    return array._getvalue()
+
+
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, pointee: Any) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
+    return builder.bitcast(block_address(context, builder, array_type, array, index, 1), pointee.as_pointer())
 
 
 def _load(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
     address = _address(context, builder, signature.args[0], values[0], values[1], vector)
     return builder.load(address, align=1, typ=vector)
-
-
-def _repeated(builder: Any, value: Any, vector: Any) -> Any:
-    first = builder.insert_element(vector(ir.Undefined), builder.trunc(value, vector.element), _INT(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INT, WIDTH)(None))
 
 
 def _between(builder: Any, data: Any, low: int, high: int) -> Any:
@@ -89,7 +89,8 @@ def equal_bits(_: Any, array: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = ir.VectorType(_INT, WIDTH)
         elements = _load(context, builder, signature, values, vector)
-        return _as_bits(builder, builder.icmp_signed("==", elements, _repeated(builder, values[2], vector)))
+        wanted = repeated(builder, builder.trunc(values[2], _INT), WIDTH)
+        return _as_bits(builder, builder.icmp_signed("==", elements, wanted))
 
     return types.int64(array, types.int64, types.int64), generate
 
@@ -134,7 +135,8 @@ def leading_bytes(_: Any, text: Any, index: Any, count: Any) -> Any:
     pair = types.UniTuple(types.uint64, 2)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        wanted = builder.icmp_signed("<", _BYTES(list(range(WIDTH))), _repeated(builder, values[2], _BYTES))
+        counts = repeated(builder, builder.trunc(values[2], _BYTE), WIDTH)
+        wanted = builder.icmp_signed("<", _BYTES(list(range(WIDTH))), counts)
         data = builder.and_(_load(context, builder, signature, values, _BYTES), builder.sext(wanted, _BYTES))
         halves = builder.bitcast(data, ir.VectorType(_LONG, 2))
         return context.make_tuple(builder, pair, [builder.extract_element(halves, _INT(i)) for i in (0, 1)])
@@ -161,53 +163,7 @@ def on_stack(_: Any, size: Any, dtype: Any) -> Any:
     array_type = types.Array(dtype.dtype, 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        element = context.get_data_type(array_type.dtype)
-        array = context.make_array(array_type)(context, builder)
-        data = cgutils.alloca_once(builder, element, size.literal_value)
-        width = context.get_abi_sizeof(element)
-        shape, strides = [_LONG(size.literal_value)], [_LONG(width)]
-        context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=width, meminfo=None)
-        return array._getvalue()
+        data = cgutils.alloca_once(builder, context.get_data_type(array_type.dtype), size.literal_value)
+        return array_at(context, builder, array_type, data, _LONG(size.literal_value))
 
     return array_type(size, dtype), generate
-
-
-@intrinsic
-def recall(_: Any, address: Any, kind: Any) -> Any:
-    """Inside a kernel that `bound` calls, the value that was bound."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        native = context.get_value_type(kind.instance_type)
-        return builder.load(builder.inttoptr(values[0], native.as_pointer()), typ=native)
-
-    return kind.instance_type(types.int64, kind), generate
-
-
-@intrinsic
-def _put(_: Any, room: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        native = values[1].type
-        assert context.get_abi_sizeof(native) <= 8 * _BOUND_SIZE
-        builder.store(values[1], _address(context, builder, room, values[0], _LONG(0), native))
-
-    return types.void(room, value), generate
-
-
-@borrowing
-@kernel
-def _remember(room: Any, value: Any) -> None:
-    _put(room, value)
-
-
-def bound(function: Callable[..., Any], value: Any, *examples: Any) -> Callable[..., Any]:
-    """A kernel `function(address, kind, ...)` as a function of its other arguments, typed like `examples`.
-
-    Passing nine arrays takes longer than scoring a short sentence, so `value` is converted once, for the
-    kernel to `recall`. The types of the other arguments are not checked either.
-    """
-    room, kind = np.empty(_BOUND_SIZE, np.int64), typeof(value)
-    _remember(room, value)
-    compiled = cast(Any, function).compile(tuple(map(typeof, (0, kind, *examples))))
-    call = partial(compiled, room.ctypes.data, kind)
-    vars(call)["kept_alive"] = room, value
-    return call

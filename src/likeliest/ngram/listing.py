@@ -1,7 +1,7 @@
 """Writes n-grams as lines of text: ARPA files and count files."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from likeliest.ngram.counting import Counted
 from likeliest.ngram.intrinsics import WIDTH, copy_bytes
 from likeliest.ngram.lexicon import BREAK, LINE_FEED, Lexicon, WordTable
 from likeliest.ngram.numerals import NUMBER_BYTES, put_digits, put_log
-from likeliest.ngram.tables import ABSENT, Tables
+from likeliest.ngram.tables import ABSENT, Tables, lacks_unknown
 from likeliest.ngram.trie import Trie
 
 _TAB, _SPACE = 9, 32
@@ -49,8 +49,9 @@ def rows_of(trie: Trie, shortest: int, longest: int) -> Iterator[Rows]:
         yield Rows(rows.nodes[:count], rows.words[:count])
 
 
-def lacks_unknown(lexicon: Lexicon, tables: Tables) -> bool:
-    return bool(tables.log_probabilities[lexicon.unknown + 1] == ABSENT)
+def spelt_rows(names: Array, rows: Rows) -> Iterator[tuple[Any, ...]]:
+    """N-grams of one length as tuples, with `names[i]` for word i."""
+    return zip(*names.take(rows.words.T).tolist(), strict=True)
 
 
 def write_arpa(

@@ -21,7 +21,8 @@ from likeliest.ngram.weights import carried_over, filled, reweighted
 
 _WEIGHT_ROUNDING = 1e-6
 _CLOSE_ENOUGH = 1e-7
-_MOST_ROUNDS = 5000
+_MOST_ROUNDS = 1000
+_LONGEST_FALL = 0.99
 
 
 class Mixture(Scorer):
@@ -139,11 +140,23 @@ def _checked(weights: Iterable[Any] | None, models: int) -> tuple[float, ...]:
 
 
 def _best_weights(probabilities: Floats) -> Floats:
-    """From a row for each model. The largest factor bounds how much perplexity could still fall."""
-    weights = np.full(len(probabilities), 1 / len(probabilities))
+    """From a row for each model. The largest factor bounds how much perplexity could still fall.
+
+    Expectation-maximisation always gains, but crawls where the models are alike. So each round also tries
+    Newton's step, with a barrier that keeps the weights above 0.
+    """
+    models, tokens = probabilities.shape
+    weights = np.full(models, 1 / models)
     for _ in range(_MOST_ROUNDS):
-        factors = probabilities @ (1 / (weights @ probabilities)) / probabilities.shape[1]
-        weights *= factors
-        if factors.max() < 1 + _CLOSE_ENOUGH:
+        ratios = probabilities / (weights @ probabilities)
+        factors = ratios.mean(axis=1)
+        if (gap := factors.max() - 1) < _CLOSE_ENOUGH:
             break
+        barrier = gap / (10 * models)
+        curvature = ratios @ ratios.T / tokens * np.outer(weights, weights) + barrier * np.eye(models)
+        change = np.linalg.solve(curvature, weights * (factors - 1) + barrier)
+        newton = weights * (1 + change / max(-change.min() / _LONGEST_FALL, 1))
+        weights = max(
+            [weights * factors, newton / newton.sum()], key=lambda tried: np.log(tried @ probabilities).sum()
+        )
     return weights / weights.sum()  # type: ignore[no-any-return]

@@ -1,38 +1,39 @@
 """The n-gram model that users hold."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import chain, repeat
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from likeliest import limits
-from likeliest._arrays import Integers
+from likeliest._arrays import Array, Integers
 from likeliest._files import PathLike
 from likeliest.errors import InputError, checked_count, quoted
 from likeliest.ngram import files
 from likeliest.ngram.arpa import Dialect
-from likeliest.ngram.intrinsics import bound
-from likeliest.ngram.lexicon import PADDING, Lexicon
-from likeliest.ngram.listing import lacks_unknown, rows_of
+from likeliest.ngram.binding import bound
+from likeliest.ngram.lexicon import Lexicon
+from likeliest.ngram.listing import Rows, rows_of, spelt_rows
 from likeliest.ngram.methods import MODIFIED_KNESER_NEY, recipe_for
-from likeliest.ngram.prediction import best_first, distribution, never_predicted, samples
+from likeliest.ngram.prediction import best_words, possible_words, unigram_ranking
 from likeliest.ngram.pruning import entropy_worth, most_worthy
+from likeliest.ngram.sampling import Sampler
 from likeliest.ngram.scorer import Scorer, score_blocks
-from likeliest.ngram.scoring import SHORT_LINE, LineScorer, Scores, score_line, score_stream
+from likeliest.ngram.scoring import LineScorer, Scores, score_line, score_stream
 from likeliest.ngram.selection import selected
-from likeliest.ngram.stepping import bound_step, word_ids
-from likeliest.ngram.tables import Tables, powers
-from likeliest.ngram.text import Marks, Reading, Sentence, Text, Token, stream_of
+from likeliest.ngram.stepping import bound_step
+from likeliest.ngram.tables import Tables, lacks_unknown, powers
+from likeliest.ngram.text import Marks, Reading, Sentence, Text, Token, encoded, stream_of
 from likeliest.ngram.training import limit_of
 from likeliest.ngram.trie import ROOT
 from likeliest.ngram.weights import context_sums, normalised, reweighted
 
 if TYPE_CHECKING:
     from likeliest.explain.explanation import Explanation
-
-_LINE_END = b"\n" + PADDING
 
 
 class Normalisation(NamedTuple):
@@ -120,7 +121,11 @@ class NgramModel(Scorer):
     @cached_property
     def vocabulary(self) -> tuple[Token, ...]:
         """These are the words, in the order of their ids, with <s>, </s> and <unk>."""
-        return tuple(map(self.reading.token, self.lexicon.words))
+        return tuple(self._names.tolist())
+
+    @cached_property
+    def _names(self) -> Array:
+        return self.reading.names(self.lexicon)
 
     def __contains__(self, word: Token) -> bool:
         return bool(self._id(word) != self.lexicon.unknown)
@@ -143,12 +148,13 @@ class NgramModel(Scorer):
         """Yield each n-gram of one order, with its log10 probability and back-off weight."""
         order = checked_count(order, "the order", 1, self.order)
         absent = ROOT if self.open_vocabulary else self.lexicon.unknown + 1
-        for rows in rows_of(self.tables.trie, order, order):
-            nodes, words = rows.where(rows.nodes != absent)
-            ngrams = (tuple(self.vocabulary[word] for word in row) for row in words.tolist())
-            weights = self.tables.backoffs[nodes] if order < self.order else np.zeros(len(nodes))
-            scores = self.tables.log_probabilities[nodes]
-            yield from zip(ngrams, scores.tolist(), weights.tolist(), strict=True)
+        listed = (rows.where(rows.nodes != absent) for rows in rows_of(self.tables.trie, order, order))
+        return chain.from_iterable(map(self._entries, listed))
+
+    def _entries(self, rows: Rows) -> Iterator[tuple[tuple[Token, ...], float, float]]:
+        top, scores = rows.words.shape[1] == self.order, self.tables.log_probabilities[rows.nodes]
+        weights = repeat(0.0) if top else self.tables.backoffs[rows.nodes].tolist()
+        return zip(spelt_rows(self._names, rows), scores.tolist(), weights, strict=False)
 
     def _score_stream(self, stream: Integers) -> Scores:
         return score_stream(self.tables, stream)
@@ -158,24 +164,19 @@ class NgramModel(Scorer):
 
         A fragment is scored without <s> (`bos`) or without </s> (`eos`).
         """
-        if type(sentence) is str and self._as_written and sentence.isascii() and "\n" not in sentence:
-            text = sentence.encode() + _LINE_END
-        else:
-            text = self.reading.padded_batch([sentence])
-        if len(text) > SHORT_LINE:
-            return float(score_blocks(self, [text], Marks.of(self.lexicon, bos, eos)).log10_probabilities[0])
-        return self._score_line(bos, eos, text)
+        # The kernel gives NaN for all but short strings, and this is the quickest test for that.
+        if self._as_written and (total := self._score_line(sentence, bos, eos)) == total:
+            return total
+        line = self.reading.line(sentence)
+        if not math.isnan(total := self._score_line(line, bos, eos)):
+            return total
+        return float(score_blocks(self, [encoded(line)], Marks.of(self.lexicon, bos, eos))[0][0])
 
     @cached_property
-    def _score_line(self) -> Callable[[bool, bool, bytes], float]:
+    def _score_line(self) -> Callable[[object, bool, bool], float]:
         lexicon = self.lexicon
-        return bound(
-            score_line,
-            LineScorer(self.tables, lexicon.table, lexicon.begin, lexicon.end, lexicon.unknown),
-            True,
-            True,
-            b"",
-        )
+        parts = LineScorer(self.tables, lexicon.table, lexicon.begin, lexicon.end, lexicon.unknown)
+        return bound(score_line, parts, object, bool, bool)
 
     @cached_property
     def begin_state(self) -> int:
@@ -189,19 +190,20 @@ class NgramModel(Scorer):
         """
         if type(state) is not int or not 0 <= state < self.state_count:
             state = checked_count(state, "the state", 0, self.state_count - 1)
-        return self._step(state, self._id(word))
+        known = self._ids.get(word) if type(word) is str else None
+        return self._step(state, self._id(word) if known is None else known)
 
     @cached_property
     def _step(self) -> Callable[[int, int], tuple[float, int]]:
-        return bound(bound_step, self.tables, 0, 0)
+        return bound(bound_step, self.tables, int, int)
 
     def _id(self, word: Token) -> int:
-        known = self._ids.get(word) if type(word) is str and not self.reading.lowercase else None
-        return int(word_ids(self, [word])[0]) if known is None else known
+        empty = isinstance(word, str) and not word
+        return self._ids.get("" if empty else self.reading.joined([word]), self.lexicon.unknown)
 
     @cached_property
     def _ids(self) -> dict[str, int]:
-        return {word: number for number, word in enumerate(self.lexicon.words)}
+        return dict(zip(self.lexicon.words, range(len(self.lexicon)), strict=True))
 
     def state_after(self, context: Sentence, bos: bool = True) -> int:
         """Give the state after some words, which open a sentence unless `bos` is false."""
@@ -218,17 +220,21 @@ class NgramModel(Scorer):
 
         Ties go by id.
         """
-        scores = distribution(self.tables, self.state_after(context, bos))
-        barred = never_predicted(self.lexicon, self.tables)
-        scores[barred] = np.nan if count is None else -np.inf
-        words = best_first(
-            scores, len(scores) if count is None else checked_count(count, "the count", 0) or 1
-        )
+        size = len(self.lexicon)
+        most = size if count is None else min(checked_count(count, "the count", 0, limits.NGRAM_COUNT), size)
+        state, possible = self.state_after(context, bos), self._sampler.possible
+        words, scores = best_words(self.tables, possible, self._ranking, state, max(most, 1))
         if count is not None:
-            words = words[scores[words] > -np.inf][:count]
-        return list(
-            zip(map(self.vocabulary.__getitem__, words.tolist()), powers(scores[words]).tolist(), strict=True)
-        )
+            words = words[scores > -np.inf][:count]
+        return list(zip(self._names.take(words).tolist(), powers(scores).tolist(), strict=False))
+
+    @cached_property
+    def _ranking(self) -> Integers:
+        return unigram_ranking(self.tables)
+
+    @cached_property
+    def _sampler(self) -> Sampler:
+        return Sampler.of(self.tables, possible_words(self.lexicon, self.tables), self.lexicon.end)
 
     def sample(
         self, *, seed: int | None = None, context: Sentence = (), max_words: int = 1000
@@ -283,3 +289,12 @@ class NgramModel(Scorer):
         worst = int(errors.argmax())
         context = tuple(self.vocabulary[word] for word in self.tables.trie.spell(worst))
         return Normalisation(float(errors[worst]), float(sums[worst]), context, len(sums))
+
+
+def samples(
+    model: NgramModel, count: int, seed: int | None, context: Sentence, max_words: int
+) -> Iterator[list[Token]]:
+    """`sample_many`, a sentence at a time."""
+    count, most = checked_count(count, "the count"), checked_count(max_words, "max_words")
+    seed = None if seed is None else checked_count(seed, "the seed", 0, 2**64 - 1)
+    return model._sampler.sentences(model._names, count, seed, model.state_after(context), most)

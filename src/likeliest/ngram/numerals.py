@@ -11,7 +11,7 @@ NUMBER_BYTES = 64
 
 _POWERS = np.array([float(10**exponent) for exponent in range(64)])
 _LOG_ZERO = -99.0
-_BEYOND = 999.0  # No float holds ten to this power.
+BEYOND = 999.0  # No float holds ten to this power.
 _MINUS, _PLUS, _POINT, _ZERO, _E, _I, _N, _F = b"-+.0einf"
 _LOWER = 32
 
@@ -78,9 +78,9 @@ def read_log(text: bytes, place: int) -> tuple[float, int]:
         shift, place = _digits(text, start, 0.0)
         value = value * 10.0 ** (direction * shift) if place > start else np.nan
     value *= sign
-    if value == _LOG_ZERO or value <= -_BEYOND:
+    if value == _LOG_ZERO or value <= -BEYOND:
         return -np.inf, place
-    return value + 0.0 if value < _BEYOND else np.nan, place
+    return value + 0.0 if value < BEYOND else np.nan, place
 
 
 @borrowing
@@ -102,7 +102,7 @@ def put_digits(number: int, decimals: int, text: Array, place: int) -> int:
 @inline
 def put_log(value: float, most_digits: int, text: Array, place: int) -> int:
     """Write a float32 with seven digits, or with up to `most_digits` if it takes more to read it back."""
-    size = np.float64(-_LOG_ZERO if value <= -_BEYOND else min(abs(value), _BEYOND - 1))
+    size = np.float64(-_LOG_ZERO if value <= -BEYOND else min(abs(value), BEYOND - 1))
     text[place] = _MINUS
     decimals = 4 + (size < 100) + (size < 10) + (size < 1)
     while 0 < size * _POWERS[decimals] < 1e6:

@@ -13,7 +13,6 @@ import numpy as np
 from likeliest import _cluster, _progress
 from likeliest._arrays import Floats, Integers
 from likeliest._parallel import parallel_map
-from likeliest.corpus.text import split_tokens
 from likeliest.errors import InputError, LikeliestWarning
 from likeliest.ngram.lexicon import BEGIN, BREAK, END, PADDING, Lexicon
 from likeliest.ngram.scoring import Scores, SentenceScores, by_sentence
@@ -45,6 +44,9 @@ class TokenScore(NamedTuple):
     order: int
     """The length of that n-gram."""
     oov: bool
+
+
+_token_score = partial(tuple.__new__, TokenScore)  # Without a call in Python for each token.
 
 
 class Perplexity(NamedTuple):
@@ -94,12 +96,8 @@ class Scorer(ABC):
 
     def token_scores(self, sentence: Sentence, bos: bool = True, eos: bool = True) -> list[TokenScore]:
         """Score each token of a sentence, </s> included."""
-        text = self.reading.padded_batch([sentence])
-        stream = stream_of(self.lexicon.encode(text), Marks.of(self.lexicon, bos, eos))
-        scored = np.flatnonzero((stream != BREAK) & (stream != self.lexicon.begin))
-        words = [word for word in [*split_tokens(text.decode()), END] if word != BEGIN][: len(scored)]
-        columns = [*self._score_stream(stream), stream == self.lexicon.unknown]
-        return list(map(TokenScore, map(self.reading.token, words), *(c[scored].tolist() for c in columns)))
+        columns = token_columns(self, self.reading.padded_batch([sentence]), Marks.of(self.lexicon, bos, eos))
+        return list(map(_token_score, zip(*columns, strict=True)))
 
     def perplexity(self, text: Text, *, encoding: str = "utf-8", client: Any = None) -> Perplexity:
         """Measure the perplexity of files or sentences, in bounded memory.
@@ -107,6 +105,19 @@ class Scorer(ABC):
         Blank lines are skipped.
         """
         return blocks_perplexity(self, padded_blocks(text, self.reading, encoding), size_of(text), client)
+
+
+def token_columns(model: Scorer, text: bytes, marks: Marks) -> list[list[Any]]:
+    """For each field of `TokenScore`, its value in each token of padded text."""
+    lexicon = model.lexicon
+    stream = stream_of(lexicon.encode(text), marks)
+    scored = ((stream != BREAK) & (stream != lexicon.begin)).nonzero()[0]
+    scores, lengths = model._score_stream(stream)
+    ids, written = stream[scored], model.reading.tokens(text.decode())
+    words = np.empty(len(ids), object)
+    words.fill(END)
+    words[ids != lexicon.end] = [w for w in written if w not in (BEGIN, END)] if b"s>" in text else written
+    return [column.tolist() for column in (words, scores[scored], lengths[scored], ids == lexicon.unknown)]
 
 
 def stream_scores(model: Scorer, stream: Integers) -> Scores:

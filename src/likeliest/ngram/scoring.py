@@ -7,16 +7,18 @@ from numpy.typing import DTypeLike
 
 from likeliest._arrays import Floats, Integers
 from likeliest._jit import borrowing, kernel
-from likeliest.ngram.intrinsics import either, on_stack, prefetch, recall
-from likeliest.ngram.lexicon import BREAK, Lexicon, WordTable, encode_text
+from likeliest.ngram.binding import holding, recall, utf8_of
+from likeliest.ngram.intrinsics import WIDTH, either, on_stack, prefetch
+from likeliest.ngram.lexicon import BREAK, LINE_FEED, Lexicon, WordTable, encode_text
 from likeliest.ngram.tables import Tables
 from likeliest.ngram.text import add_marks
 from likeliest.ngram.trie import ROOT, find_children
 
-SHORT_LINE = 4000
-"""The bytes up to which `score_line` has room for a line on the stack."""
+_TEXT_ROOM = 4000
+"""The bytes that `score_line` has on the stack for a line and its padding."""
 
-_ROOM = SHORT_LINE // 2 + 4
+_ROOM = _TEXT_ROOM // 2 + 4
+_SPACE = 32
 
 
 class Scores(NamedTuple):
@@ -120,10 +122,19 @@ class LineScorer(NamedTuple):
     unknown: int
 
 
+@holding
 @borrowing
 @kernel
-def score_line(address: int, kind: type[LineScorer], bos: bool, eos: bool, text: bytes) -> float:
-    """The whole way from a short padded line to its score, in one `bound` call."""
+def score_line(address: int, kind: type[LineScorer], line: object, bos: bool, eos: bool) -> float:
+    """The whole way from a short string to its score, in one `bound` call. Anything else gives NaN."""
+    valid, spelling = utf8_of(line)
+    if not valid or len(spelling) + WIDTH >= _TEXT_ROOM:
+        return np.nan
+    text = on_stack(_TEXT_ROOM, np.uint8)[: len(spelling) + WIDTH + 1]
+    for i in range(len(spelling)):
+        text[i] = _SPACE if spelling[i] == LINE_FEED else spelling[i]
+    for i in range(WIDTH + 1):
+        text[len(spelling) + i] = _SPACE if i else LINE_FEED
     tables, table, begin, end, unknown = recall(address, kind)
     words, stream, nodes = on_stack(_ROOM, np.int32), on_stack(_ROOM, np.int32), tables.suffixes.dtype
     work = _Work(

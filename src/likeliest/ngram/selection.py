@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likeliest import _memory
 from likeliest._arrays import Array
 from likeliest._jit import borrowing, kernel
 from likeliest.ngram.intrinsics import AHEAD, prefetch
 from likeliest.ngram.tables import Tables
 from likeliest.ngram.trie import index_type, over_slices, shortened, trie_of
+
+_KEPT_BYTES = 24
 
 
 def protect_contexts(tables: Tables, worth: Array) -> None:
@@ -36,6 +39,7 @@ def _protect(tables: Tables, worth: Array, as_context: Array) -> None:
 def selected(tables: Tables, keep: Array) -> Tables:
     """Only the marked nodes, which must include every word and the prefixes of one another."""
     trie = tables.trie
+    _memory.require(tables.suffixes.nbytes + _KEPT_BYTES * int(np.count_nonzero(keep)))
     new_node = np.zeros(trie.size + 1, trie.first_child.dtype)
     _number_kept(keep, new_node)
     starts = new_node[trie.starts].astype(np.int64)

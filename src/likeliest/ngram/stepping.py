@@ -21,7 +21,7 @@ import numpy as np
 
 from likeliest._arrays import Integers
 from likeliest._jit import borrowing, inline, kernel
-from likeliest.ngram.intrinsics import recall
+from likeliest.ngram.binding import holding, recall
 from likeliest.ngram.tables import Tables
 from likeliest.ngram.text import Token
 from likeliest.ngram.trie import ROOT, child_of
@@ -63,6 +63,7 @@ def step(tables: Tables, state: int, word: int) -> tuple[float, int]:
     return score, node  # type: ignore[return-value]
 
 
+@holding
 @borrowing
 @kernel
 def bound_step(address: int, kind: type[Tables], state: int, word: int) -> tuple[float, int]:

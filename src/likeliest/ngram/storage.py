@@ -11,6 +11,7 @@ from likeliest._files import PathLike
 from likeliest._parallel import parallel_map
 from likeliest.ngram.intrinsics import WIDTH
 from likeliest.ngram.lexicon import Lexicon
+from likeliest.ngram.numerals import BEYOND
 from likeliest.ngram.tables import Tables
 from likeliest.ngram.text import Reading
 from likeliest.ngram.trie import ROOT, Trie, index_type
@@ -69,6 +70,7 @@ def _check_contents(tables: Tables, words: int) -> None:
     trie = tables.trie
     _require(np.array_equal(trie.first_child[trie.starts[:-1]], trie.starts[1:]), "first_child")
     _require(np.array_equal(trie.words[trie.level(1)], np.arange(words)), "words")
+    _require(tables.log_probabilities[ROOT] == -np.inf and tables.backoffs[ROOT] == 0, "root")
     _require(tables.suffixes[ROOT] == ROOT and not tables.suffixes[trie.level(1)].any(), "suffixes")
 
     def check(piece: tuple[int, slice]) -> None:
@@ -77,8 +79,8 @@ def _check_contents(tables: Tables, words: int) -> None:
         _require((bounds[1:] >= bounds[:-1]).all(), "first_child")
         _require(_within(trie.words[nodes], 0, words), "words")
         _require(order == 1 or _within(tables.suffixes[nodes], 1, int(trie.starts[order])), "suffixes")
-        _require(tables.log_probabilities[nodes].max() < np.inf, "log_probabilities")
-        _require(tables.backoffs[nodes].max(initial=0) < np.inf, "backoffs")
+        _require(tables.log_probabilities[nodes].max() < BEYOND, "log_probabilities")
+        _require(tables.backoffs[nodes].max(initial=0) < BEYOND, "backoffs")
 
     levels = [(order, trie.level(order)) for order in range(1, trie.order + 1)]
     pieces = [

@@ -5,9 +5,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from likeliest import _memory
 from likeliest._arrays import Array, Floats, Integers, frozen
 from likeliest._jit import borrowing, inline, kernel
 from likeliest.ngram.intrinsics import AHEAD, prefetch
+from likeliest.ngram.lexicon import Lexicon
 from likeliest.ngram.trie import ROOT, Trie, child_of, find_children, over_runs
 
 Result = TypeVar("Result")
@@ -53,15 +55,21 @@ class Run(NamedTuple):
 
 def blank_tables(trie: Trie, suffixes: Integers) -> Tables:
     """Tables in which no n-gram has a probability yet."""
+    _memory.require(4 * (trie.size + trie.contexts))
     log_probabilities = np.full(trie.size, np.nan, np.float32)
     log_probabilities[ROOT] = -np.inf
     return Tables(trie, suffixes, log_probabilities, np.zeros(trie.contexts, np.float32))
 
 
+def lacks_unknown(lexicon: Lexicon, tables: Tables) -> bool:
+    return bool(tables.log_probabilities[lexicon.unknown + 1] == ABSENT)
+
+
 def powers(logs: Floats) -> Floats:
     """Probabilities from their log10, in double precision."""
     scaled: Floats = np.multiply(logs, np.log(10), dtype=np.float64)
-    return np.exp(scaled, out=scaled)
+    with np.errstate(over="ignore"):  # A foreign model may have any weights.
+        return np.exp(scaled, out=scaled)
 
 
 def over_order(tables: Tables, order: int, function: Callable[[Run], Result]) -> list[Result]:
@@ -83,6 +91,7 @@ def over_order(tables: Tables, order: int, function: Callable[[Run], Result]) ->
 
 
 def suffix_links(trie: Trie) -> Integers:
+    _memory.require(trie.size * trie.first_child.itemsize)
     suffixes = np.zeros(trie.size, trie.first_child.dtype)
     if trie.order > 1:
         suffixes[trie.level(2)] = trie.words[trie.level(2)] + 1

@@ -6,17 +6,18 @@ In a *stream*, each sentence is its word ids between the marks, and then a `BREA
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from operator import length_hint
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from likeliest._arrays import Integers
+from likeliest import limits
+from likeliest._arrays import Array, Integers
 from likeliest._files import PathLike, files_in
 from likeliest._jit import borrowing, kernel
 from likeliest._kinds import ARPA, kind_of
-from likeliest.corpus.text import WHITE_SPACE, Block, read_blocks
+from likeliest.corpus.text import WHITE_SPACE, Block, read_blocks, splitter_for
 from likeliest.errors import InputError, quoted
 from likeliest.ngram.lexicon import BREAK, PADDING, Lexicon
 from likeliest.ngram.spelling import PICTURES, SPACES, spelt, spelt_at_once
@@ -26,9 +27,11 @@ Sentence: TypeAlias = str | Iterable[Token]
 Text: TypeAlias = PathLike | Iterable[Sentence] | Iterable[PathLike]
 
 _SPACE = " ".translate(PICTURES)
+_PICTURE = re.compile(f"[{WHITE_SPACE.translate(PICTURES)}]")
 _GAP = re.compile(r"[ \t\r\f\v]+")
 _JSON_OBJECT = re.compile(r'\s*\{\s*"[^"\n]*"\s*:.*\}[ \t]*\n')
 _BATCH = 2048
+_LEAST_BLOCK = 2**18
 _PREAMBLE = b"## likeliest reads text as: "
 
 
@@ -67,7 +70,7 @@ class Reading(NamedTuple):
             lines = "\n".join([*sentences, ""])  # type: ignore[list-item]
         except TypeError:
             plain = spelt_at_once(sentences)
-            return encoded("".join(map(self._line, sentences)) if plain is None else self._cased(plain))
+            return encoded("".join(map(self.line, sentences)) if plain is None else self._cased(plain))
         if lines.count("\n") != len(sentences):
             lines = "\n".join([*(line.replace("\n", " ") for line in sentences), ""])  # type: ignore[union-attr]
         return self.padded(lines)
@@ -79,7 +82,7 @@ class Reading(NamedTuple):
             return text.replace(b"\n", _SPACE.encode() + b"\n")
         return text
 
-    def _line(self, sentence: Sentence) -> str:
+    def line(self, sentence: Sentence) -> str:
         if isinstance(sentence, str):
             return self.spaced(self._cased(sentence).replace("\n", " ") + "\n")
         return self.joined(sentence) + "\n"
@@ -90,6 +93,15 @@ class Reading(NamedTuple):
 
     def _cased(self, text: str) -> str:
         return text.lower() if self.lowercase else text
+
+    def tokens(self, spellings: str) -> list[Token]:
+        """`token` for each word of a text."""
+        words: list[Any] = splitter_for(spellings)(spellings)
+        return [*map(self.token, words)] if self.integers or _PICTURE.search(spellings) else words
+
+    def names(self, lexicon: Lexicon) -> Array:
+        """The token of each id, to `take` from."""
+        return np.array(self.tokens(lexicon.spellings.decode()), object)
 
     def token(self, spelling: str) -> Token:
         """A word as the user gave it."""
@@ -114,9 +126,11 @@ def encoded(lines: str) -> bytes:
         raise InputError(f"{around} is not valid Unicode", "decode the text with its own encoding") from None
 
 
-def file_blocks(path: PathLike, encoding: str, size: int = 2**20) -> Iterator[Block]:
+def file_blocks(
+    path: PathLike, encoding: str, size: int = 2**20, longest: int = limits.LINE_CHARACTERS
+) -> Iterator[Block]:
     """The blocks of a text file, which must be neither a model nor JSON."""
-    for block in read_blocks(path, encoding, size):
+    for block in read_blocks(path, encoding, size, longest):
         kind = kind_of(block.text[:8192].encode(errors="replace")) if block.first_line == 1 else None
         if kind == ARPA:
             raise InputError(f"this is {ARPA}, not text", "give a file with a sentence on each line", path)
@@ -156,10 +170,18 @@ def size_of(text: Text) -> int | None:
 def batches(sentences: Any) -> Iterator[list[Sentence]]:
     if isinstance(sentences, str | bytes | os.PathLike) or not isinstance(sentences, Iterable):
         raise InputError(f"expected a list of sentences, but got {type(sentences).__name__}")
-    # A generator may hand out one list again and again, so each is read before the next is asked for.
-    copies = (item if isinstance(item, str) else _copied(item) for item in sentences)
-    remaining = iter(sentences) if isinstance(sentences, list | tuple) else copies
-    while batch := list(islice(remaining, _BATCH)):
+    if isinstance(sentences, list | tuple):
+        yield from (list(sentences[first : first + _BATCH]) for first in range(0, len(sentences), _BATCH))
+        return
+    batch, size = [], 0
+    for sentence in sentences:
+        # A generator may hand out one list again and again, so each is read before the next is asked for.
+        batch.append(sentence if isinstance(sentence, str) else _copied(sentence))
+        size += length_hint(batch[-1])
+        if size >= _LEAST_BLOCK or len(batch) == _BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
         yield batch
 
 
@@ -169,28 +191,45 @@ def _copied(sentence: Any) -> Any:
     return list(sentence) if isinstance(sentence, Iterator) else sentence
 
 
-def padded_blocks(text: Text, reading: Reading, encoding: str) -> Iterator[bytes]:
+def padded_blocks(
+    text: Text, reading: Reading, encoding: str, longest: int = limits.LINE_CHARACTERS
+) -> Iterator[bytes]:
     """All of a text, in pieces."""
     if (paths := paths_of(text)) is not None:
-        yield from (reading.padded(block.text) for path in paths for block in file_blocks(path, encoding))
-        return
-    yield from padded_batches(text, reading)
+        texts = (block.text for path in paths for block in file_blocks(path, encoding, longest=longest))
+        return map(reading.padded, _gathered(texts))
+    return padded_batches(text, reading)
+
+
+def _gathered(texts: Iterable[str]) -> Iterator[str]:
+    """Small files joined, since each block has a cost of its own."""
+    waiting: list[str] = []
+    size = 0
+    for text in texts:
+        waiting.append(text)
+        if (size := size + len(text)) >= _LEAST_BLOCK:
+            yield "".join(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield "".join(waiting)
 
 
 def padded_batches(sentences: Any, reading: Reading) -> Iterator[bytes]:
     """Sentences as padded text, in pieces. An error names the index of its sentence."""
-    for number, batch in enumerate(batches(sentences)):
-        if number == 0 and isinstance(batch[0], str):  # The lines of an open file start with its mark.
+    first = 0
+    for batch in batches(sentences):
+        if first == 0 and isinstance(batch[0], str):  # The lines of an open file start with its mark.
             batch[0] = batch[0].removeprefix("\ufeff")
         try:
             yield reading.padded_batch(batch)
         except InputError:
-            for index, sentence in enumerate(batch, number * _BATCH):
+            for index, sentence in enumerate(batch, first):
                 try:
                     reading.padded_batch([sentence])
                 except InputError as error:
                     raise InputError(f"sentence {index}: {error.cause}", error.cure) from None
             raise
+        first += len(batch)
 
 
 def pieces_of(text: bytes, size: int) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """From a user's text and options to counts."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, TypeAlias
@@ -8,23 +9,23 @@ import numpy as np
 
 from likeliest import limits
 from likeliest._arrays import Integers
-from likeliest._files import PathLike
 from likeliest.corpus.text import split_tokens
-from likeliest.errors import InputError, checked_count
+from likeliest.errors import InputError, LikeliestWarning, checked_count
 from likeliest.ngram.counting import Counted, commonest, count_corpus, read_corpus
-from likeliest.ngram.lexicon import Lexicon
+from likeliest.ngram.lexicon import BEGIN, END, UNKNOWN, Lexicon
 from likeliest.ngram.text import (
     Marks,
     Reading,
     Text,
     Token,
     batches,
-    file_blocks,
     padded_blocks,
     paths_of,
     size_of,
 )
 from likeliest.vocabulary import as_sequence
+
+_SUSPICIOUS_OOV_RATE = 0.9
 
 Limit: TypeAlias = int | Sequence[Token] | None
 """A vocabulary: the number of commonest words to keep, or the words themselves, or None for all."""
@@ -69,17 +70,15 @@ def chosen_words(
 ) -> list[str]:
     if vocabulary is None or isinstance(vocabulary, int):
         return commonest(words, counts, vocabulary, least_count)
-    return split_tokens(reading.joined(vocabulary))
-
-
-def read_word_list(path: PathLike, encoding: str) -> list[str]:
-    """The first token of each line, so that a list with counts or pronunciations serves too."""
-    lines = [split_tokens(line) for block in file_blocks(path, encoding) for line in block.lines()]
-    if len(listed := [tokens for tokens in lines if tokens]) == 1 and len(listed[0]) > 2:
-        raise InputError("all the words are on one line", "put each on a line of its own", path)
-    if not listed:
-        raise InputError("there are no words in this vocabulary", "put each on a line of its own", path)
-    return [tokens[0] for tokens in listed]
+    chosen = split_tokens(reading.joined(vocabulary))
+    kept = np.fromiter(map({*chosen, UNKNOWN}.__contains__, words), bool, len(words))
+    text = np.fromiter((word not in (BEGIN, END) for word in words), bool, len(words))
+    if (unknown := int(counts[text & ~kept].sum())) > _SUSPICIOUS_OOV_RATE * (
+        total := int(counts[text].sum())
+    ):
+        cure = "has it the text's language, case and tokenisation?"
+        warnings.warn(f"the vocabulary lacks {unknown:,} of {total:,} words; {cure}", LikeliestWarning, 5)
+    return chosen
 
 
 def require_sentences(counted: Counted, text: Text | None = None) -> None:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from likeliest import _memory
 from likeliest._arrays import Array, Integers, frozen, offsets_of
 from likeliest._jit import borrowing, inline, kernel
 from likeliest._parallel import parallel_map
@@ -122,6 +123,7 @@ def over_slices(function: Callable[[slice], object], size: int) -> None:
 def joined(parts: Sequence[Array], dtype: DTypeLike) -> Array:
     """`np.concatenate` on all cores, since the first touch of new memory is slow."""
     offsets = offsets_of(parts)
+    _memory.require(int(offsets[-1]) * np.dtype(dtype).itemsize)
     whole = np.empty(offsets[-1], dtype)
     for part, room in zip(parts, np.split(whole, offsets[1:-1]), strict=True):
         over_slices(partial(_copy, part, room), len(part))
@@ -198,7 +200,7 @@ def _slot(trie: Trie, low: int, high: int, word: int) -> int:
 @kernel
 def _index(trie: Trie, first: int, last: int, directory: Integers) -> None:
     for context in range(first, last):
-        low, high = _span(trie, context)
+        low, high = span_of(trie, context)
         if high - low <= WIDTH:
             continue
         for slot in range((low + 3) >> 2, high >> 2):
@@ -211,7 +213,7 @@ def _index(trie: Trie, first: int, last: int, directory: Integers) -> None:
 
 @borrowing
 @inline
-def _span(trie: Trie, context: int) -> tuple[int, int]:
+def span_of(trie: Trie, context: int) -> tuple[int, int]:
     return np.int64(trie.first_child[context]), np.int64(trie.first_child[context + 1])  # type: ignore[return-value]
 
 
@@ -237,7 +239,7 @@ def _search(trie: Trie, low: int, high: int, word: int) -> int:
 @inline
 def child_of(trie: Trie, context: int, word: int) -> int:
     """The node that extends a context (a node below the top order) by a word, or else `ROOT`."""
-    low, high = _span(trie, context)
+    low, high = span_of(trie, context)
     if high - low > WIDTH:
         low, high = _narrowed(trie, low, high, _slot(trie, low, high, word))
     return _search(trie, low, high, word)
@@ -252,7 +254,7 @@ def find_children(trie: Trie, contexts: Integers, words: Integers, count: int, f
     for first in range(0, count, _IN_FLIGHT):
         size, waiting = min(_IN_FLIGHT, count - first), 0
         for i in range(size):
-            lows[i], highs[i] = _span(trie, contexts[first + i])
+            lows[i], highs[i] = span_of(trie, contexts[first + i])
             wide[waiting] = i
             waiting += highs[i] - lows[i] > WIDTH
         for i in range(first + size, min(first + size + _IN_FLIGHT, count)):

@@ -83,10 +83,11 @@ def train(
       likeliest lm train text.txt -o model.lm --order 5 --prune 0,0,1
       likeliest lm train crawl/ -o model.lm --memory 8G --temp-dir /scratch
     """
+    from likeliest.cli.lm.word_lists import read_word_list
     from likeliest.ngram.large.training import Job, trained
-    from likeliest.ngram.large.workshop import Resources
+    from likeliest.ngram.large.workshop import Budget, Resources
     from likeliest.ngram.text import Reading
-    from likeliest.ngram.training import limit_of, read_word_list
+    from likeliest.ngram.training import limit_of
 
     if word_list and vocabulary_size:
         raise click.UsageError("give --vocabulary or --vocabulary-size, not both")
@@ -99,9 +100,11 @@ def train(
     if source["count_files"]:
         counts_of(order=order, **source).estimate(**options, vocabulary_size=vocabulary_size).save(output)
         return
-    text = text_of(source["files"] or "-", source["field"], source["encoding"])
     recipe = methods.recipe_for(order, smoothing, interpolate, amount, options["prune"])
     reading = Reading(source["lowercase"], source["characters"])
+    text = text_of(
+        source["files"] or "-", source["field"], source["encoding"], Budget(memory).longest_line(reading)
+    )
     job = Job(text, recipe, reading, source["encoding"], limit_of(options["vocabulary"], vocabulary_size))
     with (
         connected(scheduler) as client,

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ import click
 from likeliest import limits
 from likeliest._files import files_in
 from likeliest.cli.options import FILE, encoding_option, together
-from likeliest.corpus.text import WHITE_SPACE, read_lines
+from likeliest.corpus.text import WHITE_SPACE, read_blocks
 from likeliest.errors import InputError, quoted
 
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ def counts_of(
         return NgramCounts.from_text(
             text_of(files or "-", field, encoding), order, encoding=encoding, **reading
         )
-    counts = NgramCounts.merge(NgramCounts.load(path, order) for path in files_in(count_files))
+    counts = NgramCounts.load(count_files, order)
     if added := [
         option for option, asked in reading.items() if asked and not getattr(counts.reading, option)
     ]:
@@ -105,15 +106,18 @@ def counts_of(
     return counts.add(text_of(files, field, encoding), encoding=encoding) if files else counts
 
 
-def text_of(files: Iterable[str], field: str | None, encoding: str) -> Any:
+def text_of(
+    files: Iterable[str], field: str | None, encoding: str, longest: int = limits.LINE_CHARACTERS
+) -> Any:
     """The files as the library takes them."""
     paths = files_in(files)
-    return [Path(path) for path in paths] if field is None else _sentences(paths, field, encoding)
+    return [Path(path) for path in paths] if field is None else _sentences(paths, field, encoding, longest)
 
 
-def _sentences(paths: list[str], field: str, encoding: str) -> Iterator[Any]:
+def _sentences(paths: list[str], field: str, encoding: str, longest: int) -> Iterator[Any]:
     for path in paths:
-        for number, line in read_lines(path, encoding):
+        blocks = read_blocks(path, encoding, longest=longest)
+        for number, line in chain.from_iterable(block.numbered() for block in blocks):
             try:
                 yield from sentences_in(record_in(line), field) if line.strip(WHITE_SPACE) else ()
             except InputError as error:

@@ -1,6 +1,8 @@
 """Commands that look into a model."""
 
+import math
 import sys
+from typing import Any
 
 import click
 
@@ -44,12 +46,13 @@ def sample(model: str, count: int, context: str, max_words: int, seed: int | Non
     Example:
       likeliest lm sample model.lm -n 5 --seed 1
     """
-    from likeliest.ngram.prediction import samples
+    from likeliest.ngram.model import samples
 
     loaded = load(model)
     gap = "" if loaded.reading.characters else " "
+    opening: list[Any] = [context] if context else []
     for words in samples(loaded, count, seed, context, max_words):
-        text = gap.join(filter(None, [context, *map(str, words)]))
+        text = gap.join(opening + ([*map(str, words)] if loaded.reading.integers else words))
         if as_json:
             print_json({"text": text, "tokens": words})
         else:
@@ -103,6 +106,8 @@ def check(model: str, tolerance: float, as_json: bool) -> None:
     Example:
       likeliest lm check model.arpa
     """
+    if math.isnan(tolerance):
+        raise click.UsageError("--tolerance is not a number")
     result = load(model).check()
     normalised = result.error <= tolerance
     if as_json:

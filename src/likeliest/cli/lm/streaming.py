@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
+from json.encoder import encode_basestring
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,18 +14,19 @@ import click
 import numpy as np
 
 from likeliest import _cluster, _progress
-from likeliest._arrays import offsets_of
+from likeliest._arrays import offsets_from, offsets_of
 from likeliest._parallel import parallel_map
 from likeliest.cli.lm.common import record_in, sentences_in
 from likeliest.cli.output import Failures, to_json
 from likeliest.corpus.text import WHITE_SPACE, Block, read_blocks
 from likeliest.errors import InputError
-from likeliest.ngram.scorer import Scorer, score_blocks, warn_of_oovs
+from likeliest.ngram.scorer import Scorer, score_blocks, token_columns, warn_of_oovs
 from likeliest.ngram.scoring import SentenceScores
 from likeliest.ngram.text import Marks, file_blocks, size_of
 
 _BLOCK_BYTES = 2**18
 _TASK_BYTES = 2**22
+_OOV = ("", "\tOOV")
 
 
 class Request(NamedTuple):
@@ -40,6 +42,9 @@ class Request(NamedTuple):
     @property
     def copies_lines(self) -> bool:
         return (self.lowest, self.highest, self.annotate) != (None, None, None)
+
+    def marks(self, model: Scorer) -> Marks:
+        return Marks.of(model.lexicon, self.bos, self.eos)
 
 
 class _Scored(NamedTuple):
@@ -103,17 +108,15 @@ def _print(output: list[str | InputError], path: str, failures: Failures, reques
 
 
 def _score_text(model: Scorer, request: Request, block: Block) -> _Scored:
-    scores = score_blocks(
-        model, [model.reading.padded(block.text)], Marks.of(model.lexicon, request.bos, request.eos)
-    )
+    text = model.reading.padded(block.text)
+    scores = score_blocks(model, [text], request.marks(model))
     words = scores.tokens - request.eos
     if request.copies_lines:
         output = [
             line + "\n" for line, keep in zip(block.lines(), _passing(scores, request), strict=True) if keep
         ]
     else:
-        documents = [[line] for line in block.lines()] if request.per_token else []
-        output = list(_results(model, request, scores, words.tolist(), documents))
+        output = list(_results(model, request, scores, words.tolist(), text))
     return _Scored(["".join(output)], len(block.text), int(scores.oovs.sum()), int(words.sum()))
 
 
@@ -132,7 +135,8 @@ def _score_records(model: Scorer, request: Request, block: Block) -> _Scored:
             records.append(record)
             output.append(line)
     offsets = offsets_of(documents)
-    by_sentence = model.sentence_scores(list(chain.from_iterable(documents)), request.bos, request.eos)
+    text = model.reading.padded_batch(list(chain.from_iterable(documents)))
+    by_sentence = score_blocks(model, [text], request.marks(model))
     scores = SentenceScores(*(np.add.reduceat(column, offsets[:-1]) for column in by_sentence))
     words = scores.tokens - request.eos * np.diff(offsets)
     if request.copies_lines:
@@ -146,7 +150,7 @@ def _score_records(model: Scorer, request: Request, block: Block) -> _Scored:
             copy * keep for copy, keep in zip(copies, _passing(scores, request), strict=True)
         )
     else:
-        results = _results(model, request, scores, words.tolist(), documents)
+        results = _results(model, request, scores, words.tolist(), text)
     for place, result in zip(places, results, strict=True):
         output[place] = result
     return _Scored(output, len(block.text), int(scores.oovs.sum()), int(words.sum()))
@@ -172,7 +176,7 @@ def _copy(request: Request, line: Any, record: dict[str, Any], perplexity: float
 
 
 def _results(
-    model: Scorer, request: Request, scores: SentenceScores, words: list[int], documents: list[list[Any]]
+    model: Scorer, request: Request, scores: SentenceScores, words: list[int], text: bytes
 ) -> Iterator[str]:
     totals = scores.log10_probabilities.tolist()
     if not (request.as_json or request.per_token):
@@ -180,7 +184,11 @@ def _results(
     summaries = map(_summary, totals, scores.perplexities().tolist(), words, scores.oovs.tolist())
     if not request.per_token:
         return map("{{{}}}\n".format, summaries)
-    return map(partial(_by_token, model, request), summaries, documents)
+    rows = _token_rows(model, request, text)
+    each = (rows[first:last] for first, last in pairwise(offsets_from(scores.tokens).tolist()))
+    if request.as_json:
+        return map('{{{}, "tokens": [{}]}}\n'.format, summaries, map(", ".join, each))
+    return ("".join(tokens) + "\n" for tokens in each)
 
 
 def _summary(total: float, perplexity: float, words: int, oovs: int) -> str:
@@ -189,11 +197,13 @@ def _summary(total: float, perplexity: float, words: int, oovs: int) -> str:
     return f'"log10_probability": {first}, "perplexity": {second}, "words": {words}, "oovs": {oovs}'
 
 
-def _by_token(model: Scorer, request: Request, summary: str, sentences: list[Any]) -> str:
-    tokens = [
-        token for sentence in sentences for token in model.token_scores(sentence, request.bos, request.eos)
+def _token_rows(model: Scorer, request: Request, text: bytes) -> list[str]:
+    tokens = zip(*token_columns(model, text, request.marks(model)), strict=True)
+    if not request.as_json:
+        return [f"{word}\t{score:.6f}\t{order}{_OOV[oov]}\n" for word, score, order, oov in tokens]
+    return [
+        f'{{"word": {encode_basestring(word) if isinstance(word, str) else word}, '
+        f'"log10_probability": {score if math.isfinite(score) else "null"}, '
+        f'"order": {order}, "oov": {"true" if oov else "false"}}}'
+        for word, score, order, oov in tokens
     ]
-    if request.as_json:
-        return f"{{{summary}, {to_json({'tokens': [token._asdict() for token in tokens]})[1:]}\n"
-    rows = [f"{word}\t{score:.6f}\t{order}" + "\tOOV" * oov + "\n" for word, score, order, oov in tokens]
-    return "".join(rows) + "\n"

@@ -5,6 +5,7 @@ import sys
 import click
 import numpy as np
 
+from likeliest._arrays import frozen
 from likeliest.cli.srilm.flags import Given
 from likeliest.cli.srilm.report import report_perplexity
 from likeliest.cli.srilm.words import Conventions
@@ -13,13 +14,13 @@ from likeliest.ngram.arpa import Dialect
 from likeliest.ngram.building import union
 from likeliest.ngram.estimation import events_of
 from likeliest.ngram.lexicon import BREAK, UNKNOWN, Lexicon
-from likeliest.ngram.listing import lacks_unknown
 from likeliest.ngram.mixing import Mixture, mixed_tables
 from likeliest.ngram.model import NgramModel
-from likeliest.ngram.prediction import Sampler
+from likeliest.ngram.prediction import possible_words
 from likeliest.ngram.pruning import gain_over_backoff
+from likeliest.ngram.sampling import Sampler
 from likeliest.ngram.selection import selected
-from likeliest.ngram.tables import suffix_links
+from likeliest.ngram.tables import lacks_unknown, suffix_links
 from likeliest.ngram.weights import carried_over
 
 _LONGEST_SENTENCE = 50_000
@@ -92,10 +93,8 @@ def _transformed(model: NgramModel | Mixture, given: Given, words: Conventions) 
 
 def _generate(model: NgramModel, given: Given, words: Conventions) -> None:
     if count := given.get("-gen"):
-        barred = np.flatnonzero(~events_of(model.lexicon, words.non_events)).tolist()
-        sampler = Sampler(model.lexicon, model.tables, given.get("-seed"), barred)
-        start, spellings = 0 if "-no-sos" in given else model.begin_state, model.lexicon.words
-        for _ in range(count):
-            sys.stdout.write(
-                " ".join(spellings[word] for word in sampler.sentence(start, _LONGEST_SENTENCE)) + "\n"
-            )
+        lexicon, start = model.lexicon, 0 if "-no-sos" in given else model.begin_state
+        possible = frozen(events_of(lexicon, words.non_events) & possible_words(lexicon, model.tables))
+        sampler, names = Sampler.of(model.tables, possible, lexicon.end), np.array(lexicon.words, object)
+        for sentence in sampler.sentences(names, count, given.get("-seed"), start, _LONGEST_SENTENCE):
+            sys.stdout.write(" ".join(sentence) + "\n")

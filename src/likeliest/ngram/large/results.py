@@ -4,6 +4,7 @@ import mmap
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
@@ -43,13 +44,8 @@ class OnDisk:
     def __init__(
         self, folder: str, lexicon: Lexicon, arrays: Arrays, starts: Integers, reading: Reading
     ) -> None:
-        self.folder, self.lexicon, self.arrays, self.starts, self.reading = (
-            folder,
-            lexicon,
-            arrays,
-            starts,
-            reading,
-        )
+        self.folder, self.arrays, self.starts = folder, arrays, starts
+        self.lexicon, self.reading = lexicon, reading
         self._maps: list[mmap.mmap] = []
         self._batches = count()
 
@@ -76,9 +72,11 @@ class OnDisk:
         paging = Paging(self._mapped(marks, np.dtype(bool)), self._release)
         lexicon, tables, reading = self.parts()
         write_arpa(path, lexicon, tables, reading.preamble(), paging=paging)
+        self._maps.clear()
 
     def _mapped(self, blocks: Iterable[Array], dtype: np.dtype[Any]) -> Array:
-        with TemporaryFile(dir=self.folder) as file:
+        # Beside the folder, which Windows could not remove with a mapped file in it.
+        with TemporaryFile(dir=Path(self.folder).parent) as file:
             for block in blocks:
                 file.write(block.data)
             file.flush()

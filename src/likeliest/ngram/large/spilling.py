@@ -36,8 +36,9 @@ class Spill:
         self.budget.require(WORD_BYTES * len(numbers), f"a vocabulary of {len(numbers):,} words or more")
         self.frequencies = np.pad(self.frequencies, (0, len(numbers) - len(self.frequencies)))
         self.frequencies[ids] += corpus.frequencies()
-        while corpus.pieces:
-            self.parts.append(written(self.folder, corpus.pieces.popleft().renumbered(ids)))
+        pieces = [corpus.pieces.popleft().renumbered(ids) for _ in range(len(corpus.pieces))]
+        # One file, since every step that counts is sent the names of them all.
+        self.parts.append(written(self.folder, np.concatenate([ids[:0], *pieces])))
 
 
 def small_blocks(blocks: Iterable[bytes], budget: Budget) -> Iterator[bytes]:

@@ -47,7 +47,7 @@ def trained(job: Job, resources: Resources) -> Iterator[InMemory | OnDisk]:
         raise InputError("this is not a folder", "name one for temporary files", resources.temp_dir)
     budget, (text, reading) = Budget(resources.memory), peeked(job.text, job.reading)
     job = job._replace(text=text, reading=reading)
-    blocks = small_blocks(padded_blocks(text, reading, job.encoding), budget)
+    blocks = small_blocks(padded_blocks(text, reading, job.encoding, budget.longest_line(reading)), budget)
     with ExitStack() as stack:
         with _progress.task("Reading", size_of(text)) as advance:
             room = min(budget.room(), _MOST_SPILLED_AT_ONCE) if resources.client else budget.room()

@@ -10,6 +10,7 @@ from likeliest import _memory, _progress, limits
 from likeliest._files import PathLike
 from likeliest._parallel import is_cancelled, parallel_map, thread_count
 from likeliest.errors import InputError, quoted
+from likeliest.ngram.text import Reading
 
 Result = TypeVar("Result")
 Step = Callable[[], Any]
@@ -45,6 +46,11 @@ class Budget:
 
     def room(self) -> int:
         return max(self.limit - _memory.resident() - _RESERVE, _LEAST_STEP_BYTES)
+
+    def longest_line(self, reading: Reading) -> int:
+        """The characters that can be decoded, folded and spelt out before any other check is made."""
+        character_bytes = 128 if reading.characters else 24 if reading.lowercase else 16
+        return min(self.room() // character_bytes, limits.LINE_CHARACTERS)
 
     def require(self, size: int, what: str) -> None:
         if (need := _memory.resident() + _SLACK + size) > self.limit:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lattice_reference import arc_lists, arcs_of, paths, sentences, tangle
 
 from likeliest import InputError, Lattice, LikeliestWarning, NgramModel, NoPathError, limits
-from likeliest.lattice import rescoring
+from likeliest.lattice import expansion, rescoring
 from likeliest.lattice.results import content_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::likeliest.LikeliestWarning")
@@ -40,9 +40,11 @@ def models():
     return [NgramModel.train(lines, order) for order in (1, 2, 3, 6)] + [NgramModel.train(lines, 4, prune=2)]
 
 
-@pytest.fixture
-def bigrams(write):
-    return NgramModel.load(write(BIGRAMS, "model.arpa"))
+@pytest.fixture(scope="module")
+def bigrams(tmp_path_factory):
+    path = tmp_path_factory.mktemp("bigrams") / "model.arpa"
+    path.write_text(BIGRAMS)
+    return NgramModel.load(path)
 
 
 @given(arc_lists(st.sampled_from(["a", "a", "b", "c", "unseen", None])), st.integers(0, 4))
@@ -57,6 +59,20 @@ def test_every_sentence_gets_the_models_score(models, case, which):
     }
     assert sentences(*arcs_of(rescored)) == pytest.approx(expected, rel=1e-5, abs=0)
     assert len(list(paths(*arcs_of(rescored)))) == len(list(paths(*case)))
+
+
+@given(arc_lists(st.sampled_from(["a", "b", "c", "never", None]), 12), st.integers(0, 5), st.integers(0, 40))
+def test_answers_are_the_same_before_the_arcs_are_made(models, bigrams, case, which, count):
+    lattice, model = Lattice.from_arcs(*case), [*models, bigrams][which]
+    whole = lattice.rescore(model, 3, 0.7, 0.3)
+    if not whole.arc_count:
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rescoring, "_FEW_ARCS", 0)
+        patch.setattr(expansion, "_FIRST_ROOM", 1)
+        assert lattice.rescore(model).scale(3, 0.7, 0.3).best_path() == whole.best_path()
+        assert lattice.rescore(model, 3, 0.7, 0.3).prune(count / 4).arcs() == whole.prune(count / 4).arcs()
+        assert lattice.rescore(model, 3, 0.7, 0.3).nbest(count) == whole.nbest(count)
 
 
 def test_rescoring_again_replaces_the_language_scores(models):
@@ -100,7 +116,7 @@ def test_growing_the_arrays_changes_nothing(models, monkeypatch):
     lattice = Lattice.from_arcs(*tangle(random.Random(1), 12, width=9, words=words))
     whole = lattice.rescore(models[3])
     assert whole.arc_count > 4 * lattice.arc_count
-    monkeypatch.setattr(rescoring, "_FIRST_ROOM", 1)
+    monkeypatch.setattr(expansion, "_FIRST_ROOM", 1)
     assert lattice.rescore(models[3]).arcs() == whole.arcs()
     found = whole.best_path()
     assert sum(content_of(whole).graph.language[found.arcs]) == pytest.approx(
@@ -108,7 +124,7 @@ def test_growing_the_arrays_changes_nothing(models, monkeypatch):
     )
     monkeypatch.setattr(limits, "LATTICE_ARCS", 2000)
     with pytest.raises(InputError, match="limit of 2,000; prune"):
-        lattice.rescore(models[3])
+        lattice.rescore(models[3]).best_path()
 
 
 def test_a_model_that_knows_none_of_the_words_is_reported(bigrams):

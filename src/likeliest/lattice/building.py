@@ -1,35 +1,47 @@
 """Drafts of lattices from Python values: sets of choices, and arcs."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from likeliest._arrays import Integers
 from likeliest.errors import InputError, NoPathError, quoted
 from likeliest.lattice.draft import Draft
-from likeliest.lattice.graph import Arcs
+from likeliest.lattice.graph import Arcs, densely_numbered
 from likeliest.vocabulary import as_sequence
 
 Choices = Mapping[str, float] | Mapping[str | None, float] | Iterable[str | None]
 
+_PLAIN_WORDS = {str, type(None)}
+_PLAIN_WEIGHTS = {float, int, np.float64, np.float32}
+
 
 def from_choices(choices: Iterable[Choices]) -> Draft:
     """A row of nodes, with an arc for each choice. Raises `NoPathError` at a position with no choice."""
-    sources: list[int] = []
     words: list[str | None] = []
-    scores: list[float] = []
-    rows = as_sequence(choices, "sets of choices")
+    weights: list[float] = []
+    sources: list[int] = []
+    rows = [row if isinstance(row, dict | Mapping) else _unweighted(row) for row in _listed(choices)]
     for position, row in enumerate(rows):
-        weighted = row if isinstance(row, Mapping) else _unweighted(row)
-        logs = [_log_weight(word, weight) for word, weight in weighted.items()]
-        if max(logs, default=-math.inf) == -math.inf:
+        words += row
+        weights += row.values()
+        sources += [position] * len(row)
+    scores, source = _log_weights(words, weights), np.array(sources, np.int32)
+    for position, row in enumerate(rows):
+        if not any(row.values()):
             raise NoPathError(f"position {position} has no choice with a weight above zero", position)
-        sources += [position] * len(logs)
-        words += weighted
-        scores += logs
-    arcs = Arcs.of(sources, np.array(sources) + 1, np.arange(len(words)), scores)
-    return Draft(arcs, words, 0, len(rows), len(rows) + 1)
+    return Draft(
+        Arcs.of(source, source + 1, np.arange(len(words)), scores), words, 0, len(rows), len(rows) + 1
+    )
+
+
+def _listed(choices: Iterable[Choices]) -> Sequence[Choices]:
+    if isinstance(choices, Mapping):
+        raise InputError("expected a list of sets of choices, but got one dict", "put it in a list")
+    return as_sequence(choices, "sets of choices")
 
 
 def _unweighted(row: object) -> dict[str | None, float]:
@@ -41,25 +53,42 @@ def _unweighted(row: object) -> dict[str | None, float]:
 def from_arcs(arcs: Iterable[tuple[int, int, str | None, float]], final: int | None) -> Draft:
     """Nodes are any whole numbers from 0. Without `final`, the highest is the end."""
     rows = as_sequence(arcs, "arcs")
-    for row in rows:
-        if not isinstance(row, tuple | list) or len(row) != 4:
-            raise InputError(f"{quoted(row)} is not an arc", "give (source, target, word, weight)")
-    sources, targets, words, weights = zip(*rows, strict=True) if rows else [()] * 4
-    ends = [*sources, *targets]
-    for node in [*ends, 0 if final is None else final]:
-        if not isinstance(node, int | np.integer) or not 0 <= node < 2**63:
-            raise InputError(f"{quoted(node)} is not a node", "number the nodes from 0")
-    final = max(ends, default=0) if final is None else final
-    nodes, numbers = np.unique(np.array([0, final, *ends], np.int64), return_inverse=True)
-    source, target = numbers[2:].reshape(2, -1)
-    scores = list(map(_log_weight, words, weights))
-    return Draft(Arcs.of(source, target, np.arange(len(rows)), scores), words, 0, numbers[1], len(nodes))
+    if not (set(map(type, rows)) <= {tuple, list} and set(map(len, rows)) <= {4}):
+        for row in rows:
+            if not isinstance(row, tuple | list) or len(row) != 4:
+                raise InputError(f"{quoted(row)} is not an arc", "give (source, target, word, weight)")
+    sources, targets, words, weights = ([row[field] for row in rows] for field in range(4))
+    nodes = _nodes([0, 0 if final is None else final, *sources, *targets])
+    if final is None:
+        nodes[1] = nodes.max()
+    nodes, count = densely_numbered(nodes)
+    source, target = nodes[2 : 2 + len(rows)], nodes[2 + len(rows) :]
+    return Draft(
+        Arcs.of(source, target, np.arange(len(rows)), _log_weights(words, weights)), words, 0, nodes[1], count
+    )
+
+
+def _nodes(given: list[Any]) -> Integers:
+    if set(map(type, given)) != {int} or min(given) < 0 or max(given) >= 2**63:
+        for node in given:
+            if not isinstance(node, int | np.integer) or not 0 <= node < 2**63:
+                raise InputError(f"{quoted(node)} is not a node", "number the nodes from 0")
+    return np.array(given, np.int64)
 
 
 def checked_word(word: object) -> str | None:
     if word is not None and not isinstance(word, str):
         raise InputError(f"{quoted(word)} is not a word", "give a string, or None for no word")
     return word
+
+
+def _log_weights(words: Sequence[object], weights: Sequence[Any]) -> list[float]:
+    """Plain positive numbers, which are usual, need no check each."""
+    if set(map(type, words)) <= _PLAIN_WORDS and set(map(type, weights)) <= _PLAIN_WEIGHTS:
+        with suppress(ValueError):
+            if math.isfinite(sum(logs := list(map(math.log, weights)))):
+                return logs
+    return list(map(_log_weight, words, weights))
 
 
 def _log_weight(word: object, weight: Any) -> float:

@@ -10,7 +10,8 @@ from rapidfuzz.distance import Levenshtein
 from likeliest._arrays import Floats, Integers
 from likeliest.lattice import paths
 from likeliest.lattice.alignment import Aligner, Alignment
-from likeliest.lattice.graph import NO_WORD, Graph, subgraph
+from likeliest.lattice.graph import NO_WORD, Graph
+from likeliest.lattice.ordering import subgraph
 from likeliest.lattice.results import Candidate
 
 # A larger lattice is aligned without its least probable arcs, whose posteriors sum to at most this a word.
@@ -115,7 +116,7 @@ class Weighted(NamedTuple):
         chosen = exponents >= np.searchsorted(np.bincount(exponents, posteriors).cumsum(), neglected, "right")
         chosen[best_arcs] = True
         # The weights travel as acoustic scores, so that they follow their arcs.
-        graph, nodes = subgraph(graph._replace(acoustic=self.weights), np.flatnonzero(chosen))
+        graph, nodes = subgraph(graph._replace(acoustic=self.weights), chosen)
         return Weighted(graph, graph.acoustic, self.words, None if self.times is None else self.times[nodes])
 
     def pieces(self) -> Iterator[Piece]:

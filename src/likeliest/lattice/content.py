@@ -7,16 +7,18 @@ import numpy as np
 
 from likeliest._arrays import Floats, Integers
 from likeliest.errors import InputError, NoPathError
-from likeliest.lattice import building, confusion, cycles, paths
+from likeliest.lattice import building, confusion, cycles, nbest, paths
 from likeliest.lattice.draft import Draft, Finished, finish
-from likeliest.lattice.graph import Graph
-from likeliest.lattice.results import NON_WORDS, Scales
+from likeliest.lattice.formats.fields import as_rows
+from likeliest.lattice.graph import NO_WORD, Graph
+from likeliest.lattice.ordering import subgraph
+from likeliest.lattice.results import NON_WORDS, BestPath, Hypothesis, Scales
 from likeliest.vocabulary import Vocabulary, as_sequence
 
 Value = TypeVar("Value")
 
 
-class _Cached(Generic[Value]):
+class Cached(Generic[Value]):
     """`functools.cached_property` without Python 3.11's lock, which all instances and threads share."""
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
@@ -76,33 +78,59 @@ class Content:
         """The time of each node in seconds, if known."""
         return self.finished.times
 
-    @_Cached
+    @Cached
     def log_weights(self) -> Floats:
         """Each arc's scores, combined by the scales."""
         return paths.log_weights(self.any_graph, self.scales)
 
-    @_Cached
+    @Cached
     def viterbi(self) -> paths.Viterbi:
         if cycle := self.finished.cycle:
             return cycles.viterbi(self.any_graph, self.log_weights, cycle)
         return paths.viterbi(self.graph, self.log_weights)
 
-    @_Cached
+    @Cached
     def best_arcs(self) -> Integers:
         return self.viterbi.arcs(self.any_graph)
 
-    @_Cached
+    @Cached
     def forward(self) -> paths.Forward:
         return paths.forward(self.graph, self.log_weights)
 
-    @_Cached
+    @Cached
     def cyclic_sums(self) -> tuple[float, Floats]:
         return cycles.sum_paths(self.any_graph, self.log_weights, self.viterbi, str(self.finished.cycle))
 
-    @_Cached
+    @Cached
     def aligned(self) -> confusion.Weighted:
         whole = confusion.Weighted(self.graph, self.log_weights, self.words, self.times)
         return whole.thinned(self.forward.shares, self.best_arcs)
+
+    def with_scales(self, scales: Scales) -> "Content":
+        return Content(self.held, scales)
+
+    def best_path(self) -> BestPath:
+        graph, arcs, score = self.any_graph, self.best_arcs, self.viterbi.scores.item(-1)
+        labels, times = graph.label.take(arcs), None
+        if self.times is not None:
+            spoken = arcs[labels != NO_WORD]
+            times = list(as_rows(self.times[graph.source[spoken]], self.times[graph.target[spoken]]))
+        words = self.words
+        spelled = [words[label] for label in labels.tolist() if label != NO_WORD]
+        return BestPath(spelled, score, True, score, arcs.tolist(), times)
+
+    def nbest(self, count: int) -> list[Hypothesis]:
+        found = nbest.nbest(self.any_graph, self.log_weights, self.viterbi.scores, len(self.words), count)
+        return [Hypothesis(self.spell(labels), score, True, score) for labels, score in found]
+
+    def pruned(self, beam: float | None, min_posterior: float | None) -> "Content":
+        graph, chosen = self.graph, np.ones(len(self.graph.label), bool)
+        if beam is not None:
+            chosen &= paths.within_beam(graph, self.log_weights, self.viterbi, beam)
+        if min_posterior is not None:
+            chosen &= paths.posteriors(graph, self.forward.shares) >= min_posterior
+        chosen[self.best_arcs] = True
+        return Content(Finished.of(subgraph(graph, chosen), self.words, self.times), self.scales)
 
     def spell(self, labels: Iterable[int]) -> list[str]:
         return list(map(self.words.__getitem__, labels))

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from likeliest import limits
-from likeliest._arrays import Floats, Integers, frozen
+from likeliest._arrays import Array, Floats, Integers, frozen
+from likeliest._jit import borrowing, kernel
 from likeliest.errors import InputError, NoPathError, quoted
-from likeliest.lattice.graph import NO_WORD, Arcs, Graph, on_paths, reachable, renumbered, topological_order
+from likeliest.lattice.graph import NO_WORD, Arcs, Graph
+from likeliest.lattice.ordering import Arranged, arranged, reached, renumbered, topological_order
 from likeliest.lattice.results import NON_WORDS, Scales
 
 
@@ -26,7 +28,7 @@ class Draft(NamedTuple):
 
     def with_start(self, label: int = NO_WORD) -> "Draft":
         """With a new start node, and an arc from it to the old one."""
-        arc = Arcs.of(self.node_count, self.start, label)
+        arc = Arcs.of([self.node_count], self.start, label)
         return self._with_node(arc, 0.0 if label != NO_WORD else None)._replace(start=self.node_count)
 
     def with_final(self, arcs: Arcs, time: float | None = None) -> "Draft":
@@ -49,20 +51,25 @@ class Finished(NamedTuple):
     times: Floats | None
     cycle: str | None = None
 
+    @classmethod
+    def of(cls, found: Arranged, words: tuple[str, ...], times: Floats | None) -> "Finished":
+        """`times` go by the nodes' old numbers."""
+        return cls(found.graph, words, None if times is None else frozen(times[found.nodes], np.float64))
+
 
 def finish(draft: Draft, non_words: Collection[str] = ()) -> Finished:
     """Drop non-words, arcs of weight zero and dead ends, and order the rest. Raises if no path is left."""
-    if draft.times is not None and not (np.abs(draft.times) <= limits.LARGEST_SCORE).all():
+    if draft.times is not None and not np.abs(draft.times).max() <= limits.LARGEST_SCORE:
         raise InputError("a node's time is not a finite number")
-    words, labels = _number_words(draft.spellings, NON_WORDS.union(non_words))
-    arcs = _possible(draft.arcs._replace(label=labels[draft.arcs.label]))
-    useful, live = on_paths(arcs, draft.start, draft.final, draft.node_count)
-    if not live.any():
-        raise _no_path(draft._replace(arcs=arcs), words)
-    order = topological_order(useful.source, useful.target, live)
-    if len(order) < live.sum():
-        return _finish_cyclic(draft._replace(arcs=useful), words, _name_cycle(useful, order, words))
-    return Finished(renumbered(useful, order), words, _times(draft, order))
+    words, labels = _number_words(draft.spellings, NON_WORDS.union(non_words) if non_words else NON_WORDS)
+    source, target, spelling, acoustic, language = draft.arcs
+    arcs = Arcs(source, target, frozen(labels.take(spelling)), acoustic, language)
+    usable = _possible(arcs)
+    if found := arranged(arcs, usable, draft.start, draft.final, draft.node_count):
+        return Finished.of(found, words, draft.times)
+    if usable[source == draft.start].any():
+        return _finish_cyclic(draft._replace(arcs=arcs.take(usable)), words)
+    raise _no_path(draft._replace(arcs=arcs), words)
 
 
 def _number_words(
@@ -76,47 +83,57 @@ def _number_words(
     return tuple(ids), np.array([*labels, NO_WORD], np.int32)
 
 
-def _possible(arcs: Arcs) -> Arcs:
+def _possible(arcs: Arcs) -> Array:
+    """Whether each arc weighs more than zero."""
     if len(arcs.label) > limits.LATTICE_ARCS:
         raise InputError(
             f"the lattice has more arcs than the limit of {limits.LATTICE_ARCS:,}", "prune or split it"
         )
-    if not (np.maximum(arcs.acoustic, arcs.language) <= limits.LARGEST_SCORE).all():
+    possible = np.empty(len(arcs.label), bool)
+    if not _in_range(arcs.acoustic, arcs.language, limits.LARGEST_SCORE, possible):
         raise InputError(f"a log score is not a number, or is above the limit of {limits.LARGEST_SCORE:g}")
-    possible = np.minimum(arcs.acoustic, arcs.language) >= -limits.LARGEST_SCORE
-    return arcs if possible.all() else arcs.take(possible)
+    return possible
 
 
-def _times(draft: Draft, order: Integers) -> Floats | None:
-    return None if draft.times is None else frozen(draft.times[order], np.float64)
+@borrowing
+@kernel
+def _in_range(acoustic: Floats, language: Floats, largest: float, possible: Array) -> bool:
+    valid = True
+    for arc in range(len(possible)):
+        valid &= acoustic[arc] <= largest and language[arc] <= largest
+        possible[arc] = acoustic[arc] >= -largest and language[arc] >= -largest
+    return valid
 
 
 def _no_path(draft: Draft, words: Sequence[str]) -> NoPathError:
-    arcs = draft.arcs
-    reached = reachable(arcs.source, arcs.target, draft.start, draft.node_count)
-    last = reached[arcs.source] & ~np.isin(arcs.target, arcs.source) & (arcs.label != NO_WORD)
+    arcs, possible = draft.arcs, _possible(draft.arcs)
+    last = possible & np.isin(arcs.source, reached(arcs, possible, draft.start, draft.node_count))
+    last &= ~np.isin(arcs.target, arcs.source[possible]) & (arcs.label != NO_WORD)
     names = ", ".join(quoted(words[label]) for label in np.unique(arcs.label[last])[:5])
     return NoPathError(
         "no path leads from the start to the end" + (f": paths stop after {names}" * bool(names))
     )
 
 
-def _finish_cyclic(draft: Draft, words: tuple[str, ...], cycle: str) -> Finished:
-    draft = draft.with_start()
-    draft = draft.with_final(Arcs.of(draft.final, draft.node_count, NO_WORD))
-    arcs, inner = on_paths(draft.arcs, draft.start, draft.final, draft.node_count)
-    inner[[draft.start, draft.final]] = False
+def _finish_cyclic(draft: Draft, words: tuple[str, ...]) -> Finished:
+    """Every arc of the draft lies on a path."""
+    inner = np.zeros(draft.node_count + 2, bool)
+    inner[draft.arcs.source] = inner[draft.arcs.target] = True
+    ordered = topological_order(draft.arcs, np.ones(len(draft.arcs.label), bool), inner)
+    cycle = _name_cycle(draft.arcs, ordered, words)
     if inner.sum() > limits.CYCLIC_NODES:
         cause = (
             f"the lattice has {cycle}, and more nodes than the limit of {limits.CYCLIC_NODES:,} for cycles"
         )
         raise InputError(cause, "remove the cycle")
-    empty = arcs.take((arcs.label == NO_WORD) & inner[arcs.source] & inner[arcs.target])
-    order = topological_order(empty.source, empty.target, inner)
+    order = topological_order(draft.arcs, draft.arcs.label == NO_WORD, inner)
     if len(order) < inner.sum():
         raise InputError("the lattice has a cycle of arcs without words", "remove it, as fstrmepsilon does")
-    order = np.concatenate([[draft.start], order, [draft.final]])
-    return Finished(renumbered(arcs, order), words, _times(draft, order), cycle)
+    draft = draft.with_start()
+    draft = draft.with_final(Arcs.of([draft.final], draft.node_count, NO_WORD))
+    order = np.array([draft.start, *order, draft.final], np.int32)
+    found = renumbered(draft.arcs, np.ones(len(draft.arcs.label), bool), order, draft.node_count)
+    return Finished.of(found, words, draft.times)._replace(cycle=cycle)
 
 
 def _name_cycle(arcs: Arcs, ordered: Integers, words: Sequence[str]) -> str:

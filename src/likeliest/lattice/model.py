@@ -8,20 +8,17 @@ from itertools import islice
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from likeliest._arrays import Floats, frozen
+from likeliest._arrays import Floats
 from likeliest._files import PathLike
 from likeliest._parallel import parallel_map
 from likeliest.errors import InputError, LikeliestError, NoPathError, checked_count, quoted
-from likeliest.lattice import building, cycles, nbest, oracle, paths, sentence
+from likeliest.lattice import building, cycles, oracle, paths, sentence
 from likeliest.lattice.admission import Admission
 from likeliest.lattice.content import Content, spoken
-from likeliest.lattice.draft import Finished
 from likeliest.lattice.formats import reading, writing
 from likeliest.lattice.formats.fields import as_rows
 from likeliest.lattice.formats.symbols import Symbols
-from likeliest.lattice.graph import NO_WORD, subgraph
+from likeliest.lattice.graph import NO_WORD
 from likeliest.lattice.results import (
     AHEAD,
     Arc,
@@ -167,7 +164,7 @@ class Lattice:
     ) -> "Lattice":
         """Give the same arcs other scales. The penalty is a cost a word, in nats."""
         scales = overridden(self.scales, acoustic_scale, lm_scale, word_penalty)
-        return Lattice(Content(self._content.held, scales), self._id)
+        return Lattice(self._content.with_scales(scales), self._id)
 
     def rescore(
         self,
@@ -182,46 +179,24 @@ class Lattice:
         """
         from likeliest.lattice.rescoring import rescored
 
-        content, scales = self._content, overridden(self.scales, acoustic_scale, lm_scale, word_penalty)
-        try:
-            finished = rescored(Finished(content.graph, content.words, content.times), lm)
-        except NoPathError as error:
-            return Lattice(Content(error, scales), self._id)
-        return Lattice(Content(finished, scales), self._id)
+        scales = overridden(self.scales, acoustic_scale, lm_scale, word_penalty)
+        return Lattice(rescored(self._content, lm, scales), self._id)
 
     def prune(self, beam: float | None = None, min_posterior: float | None = None) -> "Lattice":
         """Keep the best path, and the arcs within `beam` nats of it that have the least posterior or more."""
-        content = self._content
-        graph, chosen = content.graph, np.ones(self.arc_count, bool)
-        if beam is not None:
-            chosen &= paths.within_beam(
-                graph, content.log_weights, content.viterbi, _at_least_zero(beam, "the beam")
-            )
-        if min_posterior is not None:
-            chosen &= self.posteriors() >= _at_least_zero(min_posterior, "the least posterior")
-        chosen[content.best_arcs] = True
-        graph, nodes = subgraph(graph, chosen)
-        times = None if content.times is None else frozen(content.times[nodes])
-        return Lattice(Content(Finished(graph, content.words, times), self.scales), self._id)
+        beam = None if beam is None else _at_least_zero(beam, "the beam")
+        least = None if min_posterior is None else _at_least_zero(min_posterior, "the least posterior")
+        return Lattice(self._content.pruned(beam, least), self._id)
 
     # Answers
 
     def best_path(self) -> BestPath:
         """Find the single path of greatest weight."""
-        content = self._content
-        graph, arcs, score = content.any_graph, content.best_arcs, float(content.viterbi.scores[-1])
-        spoken, times = arcs[graph.label[arcs] != NO_WORD], None
-        if content.times is not None:
-            times = list(as_rows(content.times[graph.source[spoken]], content.times[graph.target[spoken]]))
-        return BestPath(content.spell(graph.label[spoken].tolist()), score, True, score, arcs.tolist(), times)
+        return self._content.best_path()
 
     def nbest(self, count: int) -> list[Hypothesis]:
         """List the best distinct sentences, best first, each at the weight of its best path."""
-        content, count = self._content, checked_count(count, "count", most=10**18)
-        found = nbest.nbest(
-            content.any_graph, content.log_weights, content.viterbi.scores, len(content.words), count
-        )
-        return [Hypothesis(content.spell(labels), score, True, score) for labels, score in found]
+        return self._content.nbest(checked_count(count, "count", most=10**18))
 
     def best_sentence(self, time_limit: float | None = TIME_LIMIT) -> Hypothesis:
         """Find the sentence whose paths weigh most together.
@@ -231,8 +206,8 @@ class Lattice:
         seconds = math.inf if time_limit is None else _at_least_zero(time_limit, "the time limit")
         if seconds < math.inf:
             _load_search()
-        deadline = time.monotonic() + seconds
         graph, weights = self._content.any_graph, self._content.log_weights
+        deadline = time.monotonic() + seconds
         if self._content.finished.cycle:
             found = cycles.best_sentence(
                 graph,

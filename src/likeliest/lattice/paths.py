@@ -1,6 +1,8 @@
 """Passes over an acyclic graph: the best path, total mass, posteriors and pruning. All logs are natural."""
 
 import math
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,8 @@ from likeliest._jit import borrowing, inline, kernel
 from likeliest.lattice.graph import NO_WORD, Graph
 from likeliest.lattice.results import Scales
 from likeliest.lattice.stacks import heap_put, heap_take, new_stack
+
+_ARCS_A_CALL = 2**24
 
 
 class Viterbi(NamedTuple):
@@ -33,16 +37,22 @@ class Forward(NamedTuple):
 
 def log_weights(graph: Graph, scales: Scales) -> Floats:
     weights = np.empty(len(graph.label))
-    _weigh(graph, *scales, weights)
+    _weigh(graph, scales, weights)
     return frozen(weights)
 
 
 @borrowing
+@inline
+def log_weight(scales: Scales, label: int, acoustic: float, language: float) -> float:
+    score = scales.acoustic_scale * acoustic + scales.lm_scale * language
+    return score - scales.word_penalty * (label != NO_WORD)
+
+
+@borrowing
 @kernel
-def _weigh(graph: Graph, acoustic_scale: float, lm_scale: float, penalty: float, weights: Floats) -> None:
+def _weigh(graph: Graph, scales: Scales, weights: Floats) -> None:
     for arc in range(len(weights)):
-        score = acoustic_scale * graph.acoustic[arc] + lm_scale * graph.language[arc]
-        weights[arc] = score - penalty * (graph.label[arc] != NO_WORD)
+        weights[arc] = log_weight(scales, graph.label[arc], graph.acoustic[arc], graph.language[arc])
 
 
 def viterbi(graph: Graph, weights: Floats) -> Viterbi:
@@ -73,6 +83,40 @@ def _trace_back(source: Integers, last_arc: Integers, path: Integers) -> int:
         path[place] = last_arc[node]
         node = source[last_arc[node]]
     return place
+
+
+def best_labels_under(graph: Graph, scales: Floats) -> Iterator[bytes]:
+    """For each row of three scales, the int32 labels of the best path's words."""
+    weights, path = np.empty(len(graph.label)), np.empty(graph.node_count, np.int64)
+    best = Viterbi(np.zeros(graph.node_count), np.zeros(graph.node_count, np.int64))
+    step = 1 + _ARCS_A_CALL // (len(weights) + 1)
+    for first in range(0, len(scales), step):
+        rows = scales[first : first + step]
+        labels, ends = np.empty(len(rows) * len(path), np.int32), np.zeros(len(rows) + 1, np.int64)
+        _best_labels(graph, rows, weights, best, path, labels, ends)
+        joined = labels[: ends[-1]].tobytes()
+        yield from [joined[start:end] for start, end in pairwise((ends * labels.itemsize).tolist())]
+
+
+@borrowing
+@kernel
+def _best_labels(
+    graph: Graph,
+    scales: Floats,
+    weights: Floats,
+    best: Viterbi,
+    path: Integers,
+    labels: Integers,
+    ends: Integers,
+) -> None:
+    end = 0
+    for row in range(len(scales)):
+        _weigh(graph, Scales(scales[row, 0], scales[row, 1], scales[row, 2]), weights)
+        _viterbi(graph.first, graph.source, weights, best.scores, best.last_arc)
+        for place in range(_trace_back(graph.source, best.last_arc, path), len(path)):
+            labels[end] = graph.label[path[place]]
+            end += labels[end] != NO_WORD
+        ends[row + 1] = end
 
 
 def forward(graph: Graph, weights: Floats) -> Forward:

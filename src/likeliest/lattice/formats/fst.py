@@ -13,7 +13,8 @@ from likeliest.lattice.draft import Draft
 from likeliest.lattice.formats.fields import Lines, Spans, as_rows, split_lines
 from likeliest.lattice.formats.nodes import CUT_SHORT
 from likeliest.lattice.formats.symbols import EPSILON, Symbols, is_number, one_token, spell_labels
-from likeliest.lattice.graph import NO_WORD, Arcs, grouped, summed_from
+from likeliest.lattice.graph import NO_WORD, Arcs, grouped
+from likeliest.lattice.ordering import summed_from
 
 if TYPE_CHECKING:
     from likeliest.lattice.content import Content

@@ -53,5 +53,5 @@ def words_onto_arcs(draft: Draft, node_labels: Integers, timed_at_start: bool) -
     if left_over == NO_WORD or draft.spellings[left_over] in NON_WORDS:
         return draft
     if timed_at_start:
-        return draft.with_final(Arcs.of(draft.final, draft.node_count, left_over))
+        return draft.with_final(Arcs.of([draft.final], draft.node_count, left_over))
     return draft.with_start(left_over)

@@ -4,6 +4,7 @@ import gzip
 import math
 import random
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ from likeliest import InputError, Lattice, LikeliestError, NoPathError
 from likeliest.corpus.text import Block
 from likeliest.lattice import Symbols, write_lattices
 from likeliest.lattice.formats.fields import split_lines
+from likeliest.lattice.formats.rows import rows
 from likeliest.lattice.results import content_of
 
 # In each, "a b" has the log weight -1.5 and "a c" has -3.
@@ -280,7 +282,7 @@ def test_a_word_that_a_format_cannot_hold_leaves_the_old_file(write):
         ("plf", "1)))", "1))", "line 1: the line ends before its brackets close"),
         ("plf", "-2e0, 1", "-2e0, 2", "line 1: the arc 'c' of node 1 does not lead"),
         ("plf", "'c'", "__import__('os')", "is not PLF"),
-        ("mesh", "numaligns 2", "numaligns 3", "promises 3 align lines, but 2"),
+        ("mesh", "numaligns 2", "numaligns 3", "promises '3' align lines, but 2"),
         ("mesh", "a 1", "a", "line 4: this align line lacks a field"),
         ("mesh", "a 1", "a -0.1", "line 4: 'a' has the posterior -0.1"),
         ("sphinx", "End\n", "", "no line 'End'"),
@@ -342,6 +344,22 @@ def test_numbers_are_read_as_python_reads_them(values, style):
     texts = list(map(style.format, values))
     found = split_lines(Block(" ".join(texts) + "\n", 1)).fields.numbers()
     assert found.tolist() == pytest.approx(list(map(float, texts)), rel=3e-16, abs=0)
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1), st.sampled_from([6, 15]))
+def test_numbers_are_written_to_the_digits_asked_for(values, digits):
+    values = [value / 2 for value in values] + [float(f"{value / 2:.{digits}g}") for value in values]
+    texts = b"".join(rows("{} ", np.array(values), digits=digits)).decode().split()
+    assert list(map(float, texts)) == pytest.approx(values, rel=6 * 10**-digits, abs=1e-320)
+
+
+def test_short_numbers_are_written_as_they_were_typed():
+    draw = random.Random(0)
+    texts = [
+        f"{draw.uniform(-1, 1) * 10 ** draw.randint(-30, 5):.{draw.randint(7, 14)}g}" for _ in range(5000)
+    ]
+    texts += ["0", "1", "0.1", "0.0001", "1e-05", "0.999999999999999", "1e+15", "123456789", "-1e+100"]
+    assert b"".join(rows("{} ", np.array(list(map(float, texts))))).decode().split() == texts
 
 
 @pytest.mark.parametrize(

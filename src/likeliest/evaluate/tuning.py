@@ -1,16 +1,22 @@
 """Chooses a lattice's scales and word penalty for the fewest word errors, on ever finer grids."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from likeliest import _progress
+from likeliest._arrays import Floats, Integers
 from likeliest._parallel import parallel_map
-from likeliest.errors import InputError, NoPathError
-from likeliest.evaluate.word_errors import Transcripts, WordErrors, reference_of
+from likeliest.errors import InputError
+from likeliest.evaluate.word_errors import Transcripts, WordErrors, error_counts, reference_of
 from likeliest.lattice import Lattice, Scales
 from likeliest.lattice.admission import Admission
-from likeliest.lattice.results import check_objective
+from likeliest.lattice.content import Content
+from likeliest.lattice.paths import best_labels_under
+from likeliest.lattice.results import check_objective, content_of
 from likeliest.limits import TIME_LIMIT
 
 if TYPE_CHECKING:
@@ -86,22 +92,30 @@ def _errors(
 ) -> list[WordErrors]:
     """Rescored lattices are many times larger, so each is made again in every round, and not kept."""
 
-    admission = Admission()
+    admission, table = Admission(), np.array(candidates)
 
-    def decode(lattice: Lattice) -> list[list[str]]:
-        try:
-            return [lattice.scale(*scales).decode(objective, time_limit).words for scales in candidates]
-        except NoPathError:
-            return [[] for _ in candidates]
+    def score(pair: tuple[Lattice, Sequence[str]]) -> Integers:
+        lattice, reference = pair
+        with admission.of(0 if lm is None else lattice.arc_count):
+            lattice = lattice if lm is None else lattice.rescore(lm)
+            if not (content := content_of(lattice)).has_path:
+                return np.array([error_counts(reference, [])])
+            if objective == "path" and not content.finished.cycle:
+                return _path_errors(content, reference, table)
+            found = [lattice.scale(*scales).decode(objective, time_limit).words for scales in candidates]
+        return np.array([error_counts(reference, words) for words in found])
 
-    def score(pair: tuple[Lattice, Sequence[str]]) -> list[WordErrors]:
-        with admission.of(0 if lm is None else pair[0].arc_count):
-            found = decode(pair[0] if lm is None else pair[0].rescore(lm))
-        return [WordErrors.of(pair[1], words) for words in found]
-
-    totals = [WordErrors()] * len(candidates)
+    totals = np.zeros((len(candidates), len(fields(WordErrors))), np.int64)
     with _progress.task("Tuning", len(pairs)) as advance:
         for errors in parallel_map(score, pairs):
-            totals = [total + more for total, more in zip(totals, errors, strict=True)]
+            totals += errors
             advance(1)
-    return totals
+    return [WordErrors(*counts) for counts in totals.tolist()]
+
+
+def _path_errors(content: Content, reference: Sequence[str], scales: Floats) -> Integers:
+    """Most scales choose the same few sentences, and each of those is aligned once."""
+    numbers: dict[bytes, int] = {}
+    chosen = [numbers.setdefault(labels, len(numbers)) for labels in best_labels_under(content.graph, scales)]
+    sentences = (content.spell(np.frombuffer(labels, np.int32).tolist()) for labels in numbers)
+    return np.array([error_counts(reference, words) for words in sentences]).take(chosen, axis=0)

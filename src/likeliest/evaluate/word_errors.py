@@ -2,9 +2,9 @@
 
 import re
 import warnings
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import starmap
 from operator import add
 
 from rapidfuzz.distance import Levenshtein
@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from likeliest._files import PathLike
 from likeliest.corpus.text import read_lines, split_tokens
 from likeliest.errors import InputError, LikeliestWarning, quoted
-from likeliest.lattice.content import spoken
+from likeliest.lattice.words import spoken
 from likeliest.vocabulary import as_sequence
 
 Transcripts = Mapping[str, Sequence[str]]
@@ -41,14 +41,10 @@ class WordErrors:
     @classmethod
     def of(cls, reference: Iterable[str], hypothesis: Iterable[str]) -> "WordErrors":
         """Align one sentence with its reference."""
-        true = as_sequence(reference, "words")
-        edits = Counter(
-            edit[0] for edit in Levenshtein.editops(true, as_sequence(hypothesis, "words")).as_list()
-        )
-        return cls(edits["replace"], edits["delete"], edits["insert"], len(true), 1, bool(edits) + 0)
+        return cls(*error_counts(as_sequence(reference, "words"), as_sequence(hypothesis, "words")))
 
     def __add__(self, other: "WordErrors") -> "WordErrors":
-        return WordErrors(*map(add, astuple(self), astuple(other)))
+        return WordErrors(*map(add, vars(self).values(), vars(other).values()))
 
     @property
     def errors(self) -> int:
@@ -65,19 +61,34 @@ class WordErrors:
         return {"word_error_rate": self.word_error_rate, "errors": self.errors, **asdict(self)}
 
 
+def error_counts(reference: Sequence[Hashable], hypothesis: Sequence[Hashable]) -> tuple[int, ...]:
+    """The fields of `WordErrors`, for one sentence."""
+    edits = [edit[0] for edit in Levenshtein.editops(reference, hypothesis).as_list()]
+    return (
+        edits.count("replace"),
+        edits.count("delete"),
+        edits.count("insert"),
+        len(reference),
+        1,
+        int(bool(edits)),
+    )
+
+
 def word_errors(references: Transcripts, hypotheses: Transcripts, subset: bool = False) -> WordErrors:
     """Count the errors of all utterances, matched by id.
 
     With `subset`, references may lack a hypothesis.
     """
     pairs = [(reference_of(name, references), spoken(words)) for name, words in hypotheses.items()]
-    if not subset and (missing := references.keys() - set(map(transcript_id, hypotheses))):
+    if not subset and (
+        missing := references.keys() - hypotheses.keys() - set(map(transcript_id, hypotheses))
+    ):
         cause = f"{len(missing):,} of the references, such as {quoted(min(missing))}, have no hypothesis"
         raise InputError(cause, "add them, or leave them out of the rate with --subset")
     _warn_of_case(
         {word for true, _ in pairs for word in true}, {word for _, found in pairs for word in found}
     )
-    return sum((WordErrors.of(*pair) for pair in pairs), WordErrors())
+    return WordErrors(*map(sum, zip(*starmap(error_counts, pairs), strict=True)))
 
 
 def _warn_of_case(true: Collection[str], found: Collection[str]) -> None:
@@ -95,9 +106,8 @@ def transcript_id(name: str | None) -> str:
 
 def reference_of(name: str | None, references: Transcripts) -> Sequence[str]:
     """Without the tokens that lattices drop too, such as the <s> and </s> of Sphinx's transcripts."""
-    for key in (name or "", transcript_id(name)):
-        if key in references:
-            return spoken(references[key])
+    if (key := name if name in references else transcript_id(name)) in references:
+        return spoken(references[str(key)])
     raise InputError(
         f"there is no reference for {quoted(name)}", "start each line of the references with its id"
     )

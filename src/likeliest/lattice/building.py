@@ -11,11 +11,11 @@ from likeliest._arrays import Integers
 from likeliest.errors import InputError, NoPathError, quoted
 from likeliest.lattice.draft import Draft
 from likeliest.lattice.graph import Arcs, densely_numbered
+from likeliest.lattice.words import checked_words
 from likeliest.vocabulary import as_sequence
 
 Choices = Mapping[str, float] | Mapping[str | None, float] | Iterable[str | None]
 
-_PLAIN_WORDS = {str, type(None)}
 _PLAIN_WEIGHTS = {float, int, np.float64, np.float32}
 
 
@@ -45,7 +45,7 @@ def _listed(choices: Iterable[Choices]) -> Sequence[Choices]:
 
 
 def _unweighted(row: object) -> dict[str | None, float]:
-    words = [checked_word(word) for word in as_sequence(row, "choices")]  # type: ignore[arg-type]
+    words = checked_words(row, "choices")  # type: ignore[arg-type]
     # A set's order changes from run to run, and with it would the winner of a tie.
     return dict.fromkeys(sorted(words, key=str) if isinstance(row, set | frozenset) else words, 1.0)
 
@@ -76,15 +76,10 @@ def _nodes(given: list[Any]) -> Integers:
     return np.array(given, np.int64)
 
 
-def checked_word(word: object) -> str | None:
-    if word is not None and not isinstance(word, str):
-        raise InputError(f"{quoted(word)} is not a word", "give a string, or None for no word")
-    return word
-
-
-def _log_weights(words: Sequence[object], weights: Sequence[Any]) -> list[float]:
+def _log_weights(words: Sequence[str | None], weights: Sequence[Any]) -> list[float]:
     """Plain positive numbers, which are usual, need no check each."""
-    if set(map(type, words)) <= _PLAIN_WORDS and set(map(type, weights)) <= _PLAIN_WEIGHTS:
+    checked_words(words)
+    if _PLAIN_WEIGHTS.issuperset(map(type, weights)):
         with suppress(ValueError):
             if math.isfinite(sum(logs := list(map(math.log, weights)))):
                 return logs
@@ -92,7 +87,6 @@ def _log_weights(words: Sequence[object], weights: Sequence[Any]) -> list[float]
 
 
 def _log_weight(word: object, weight: Any) -> float:
-    checked_word(word)
     try:
         if 0 <= weight < math.inf:
             # A fraction can be too small for a float, though its log is not.

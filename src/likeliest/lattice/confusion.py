@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -12,7 +13,7 @@ from likeliest.lattice import paths
 from likeliest.lattice.alignment import Aligner, Alignment
 from likeliest.lattice.graph import NO_WORD, Graph
 from likeliest.lattice.ordering import subgraph
-from likeliest.lattice.results import Candidate
+from likeliest.lattice.results import Candidate, records
 
 # A larger lattice is aligned without its least probable arcs, whose posteriors sum to at most this a word.
 _ALIGNED_WHOLE = 1000
@@ -55,24 +56,29 @@ class Piece(NamedTuple):
             alignment = self.aligner.align(np.insert(alignment.slots, crowded.repeat(extra), NO_WORD))
         return alignment
 
-    def candidate(self, alignment: Alignment, slot: int, label: int) -> Candidate:
-        mass = float(alignment.mass[slot, label])
-        if not (self.timed and mass):
-            return Candidate(self.words[label], min(mass, 1.0), None, None)
-        start, end = float(alignment.starts[slot, label]), float(alignment.ends[slot, label])
-        return Candidate(self.words[label], min(mass, 1.0), start / mass, end / mass)
+    def candidates(self, alignment: Alignment, slots: Integers, labels: Integers) -> list[Candidate]:
+        mass, words = alignment.mass[slots, labels], map(self.words.__getitem__, labels.tolist())
+        spans: list[Any] = [[None] * len(mass)] * 2
+        if self.timed:
+            sums, divisor = (alignment.starts, alignment.ends), np.where(mass > 0, mass, 1.0)
+            spans = [
+                np.where(mass > 0, times[slots, labels] / divisor, np.array(None)).tolist() for times in sums
+            ]
+        return records(Candidate, words, np.minimum(mass, 1.0).tolist(), *spans)
 
     def sentence(self, alignment: Alignment) -> list[Candidate]:
-        filled = [(slot, label) for slot, label in enumerate(alignment.slots.tolist()) if label != NO_WORD]
-        return [self.candidate(alignment, slot, label) for slot, label in filled]
+        filled = (alignment.slots != NO_WORD).nonzero()[0]
+        return self.candidates(alignment, filled, alignment.slots[filled])
 
     def network(self) -> Iterator[list[Candidate]]:
         alignment = self.widened(self.consensus())
-        for slot, mass in enumerate(alignment.mass):
-            if found := [self.candidate(alignment, slot, label) for label in np.flatnonzero(mass).tolist()]:
-                rest = 1.0 - float(mass.sum())
-                found += [Candidate(None, rest, None, None)] * (rest > 1e-12)
-                yield sorted(found, key=lambda candidate: -candidate.posterior)
+        slots, labels = (alignment.mass > 0).nonzero()
+        found, rests = self.candidates(alignment, slots, labels), 1.0 - alignment.mass.sum(axis=1)
+        ends = slots.searchsorted(np.arange(len(rests) + 1)).tolist()
+        for (start, end), rest in zip(pairwise(ends), rests.tolist(), strict=True):
+            if start < end:
+                no_word = [Candidate(None, rest, None, None)] * (rest > 1e-12)
+                yield sorted(found[start:end] + no_word, key=attrgetter("posterior"), reverse=True)
 
     def confidences(self, words: Sequence[str]) -> list[Candidate]:
         known = list(dict.fromkeys([*self.words, *words]))

@@ -7,13 +7,13 @@ import numpy as np
 
 from likeliest._arrays import Floats, Integers
 from likeliest.errors import InputError, NoPathError
-from likeliest.lattice import building, confusion, cycles, nbest, paths
+from likeliest.lattice import confusion, cycles, nbest, paths
 from likeliest.lattice.draft import Draft, Finished, finish
-from likeliest.lattice.formats.fields import as_rows
 from likeliest.lattice.graph import NO_WORD, Graph
 from likeliest.lattice.ordering import subgraph
-from likeliest.lattice.results import NON_WORDS, BestPath, Hypothesis, Scales
-from likeliest.vocabulary import Vocabulary, as_sequence
+from likeliest.lattice.results import BestPath, Hypothesis, Scales
+from likeliest.lattice.words import spoken
+from likeliest.vocabulary import Vocabulary
 
 Value = TypeVar("Value")
 
@@ -114,7 +114,11 @@ class Content:
         labels, times = graph.label.take(arcs), None
         if self.times is not None:
             spoken = arcs[labels != NO_WORD]
-            times = list(as_rows(self.times[graph.source[spoken]], self.times[graph.target[spoken]]))
+            times = list(
+                zip(
+                    *(self.times[ends[spoken]].tolist() for ends in (graph.source, graph.target)), strict=True
+                )
+            )
         words = self.words
         spelled = [words[label] for label in labels.tolist() if label != NO_WORD]
         return BestPath(spelled, score, True, score, arcs.tolist(), times)
@@ -142,11 +146,6 @@ class Content:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (self.held, self.scales)
-
-
-def spoken(words: Iterable[str]) -> list[str]:
-    checked = map(building.checked_word, as_sequence(words, "words"))
-    return [word for word in checked if word and word not in NON_WORDS]
 
 
 def _unpickled(held: Finished | NoPathError, scales: Scales) -> Content:

@@ -11,7 +11,8 @@ from likeliest._jit import borrowing, kernel
 from likeliest.errors import InputError, NoPathError, quoted
 from likeliest.lattice.graph import NO_WORD, Arcs, Graph
 from likeliest.lattice.ordering import Arranged, arranged, reached, renumbered, topological_order
-from likeliest.lattice.results import NON_WORDS, Scales
+from likeliest.lattice.results import Scales
+from likeliest.lattice.words import NON_WORDS
 
 
 class Draft(NamedTuple):

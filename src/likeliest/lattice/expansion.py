@@ -83,7 +83,7 @@ def _copy_nodes(found: Expansion, node: int, most_arcs: int) -> tuple[int, int]:
             return node, wanted
         copy_node(found.given, node, first_copy, copies, found.scratch)
         if stores:
-            _write_arcs(found, node, found.arcs, np.int64(0))
+            _write_arcs(found, node, found.arcs, copies.first[0])
         elif not _score_copies(found, node):
             return node, -1
         node += 1
@@ -159,7 +159,7 @@ def within_beam(found: Expansion, beam: float) -> Near:
         if size + len(found.scratch.copy) > len(near.label):
             near = enlarged(near, 2 * (size + len(found.scratch.copy)))
         node, size = _retrace(found, beam, losses, near, node, size)
-    return Near(*(column[:size][::-1] for column in near))
+    return Near._make(column[:size][::-1] for column in near)
 
 
 @borrowing

@@ -8,15 +8,16 @@ from itertools import islice
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from likeliest._arrays import Floats
 from likeliest._files import PathLike
 from likeliest._parallel import parallel_map
 from likeliest.errors import InputError, LikeliestError, NoPathError, checked_count, quoted
 from likeliest.lattice import building, cycles, oracle, paths, sentence
 from likeliest.lattice.admission import Admission
-from likeliest.lattice.content import Content, spoken
+from likeliest.lattice.content import Content
 from likeliest.lattice.formats import reading, writing
-from likeliest.lattice.formats.fields import as_rows
 from likeliest.lattice.formats.symbols import Symbols
 from likeliest.lattice.graph import NO_WORD
 from likeliest.lattice.results import (
@@ -30,7 +31,9 @@ from likeliest.lattice.results import (
     Scales,
     check_objective,
     overridden,
+    records,
 )
+from likeliest.lattice.words import spoken
 from likeliest.limits import TIME_LIMIT
 
 if TYPE_CHECKING:
@@ -138,12 +141,11 @@ class Lattice:
     def arcs(self) -> list[Arc]:
         """List the arcs that lie on a path, from node 0 to the last node."""
         content = self._content
-        words, graph = [*content.words, None], content.any_graph
-        times = [None] * graph.node_count if content.times is None else content.times.tolist()
-        return [
-            Arc(source, target, words[label], acoustic, language, times[source], times[target])
-            for source, target, label, acoustic, language in as_rows(*graph[1:])
-        ]
+        graph, words = content.any_graph, np.array([*content.words, None], object)
+        times = np.full(graph.node_count, None) if content.times is None else content.times.astype(object)
+        ends = graph.source, graph.target
+        columns = *ends, words[graph.label], graph.acoustic, graph.language, *(times[nodes] for nodes in ends)
+        return records(Arc, *(column.tolist() for column in columns))
 
     def __repr__(self) -> str:
         name = "Lattice" if self.id is None else f"Lattice {self.id!r}"

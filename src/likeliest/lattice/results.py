@@ -1,8 +1,10 @@
 """The small values that lattices take and give. Nothing here imports NumPy."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import repeat
 from numbers import Real
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from likeliest import limits
 from likeliest.errors import InputError, quoted
@@ -11,12 +13,11 @@ if TYPE_CHECKING:
     from likeliest.lattice.content import Content
     from likeliest.lattice.model import Lattice
 
+Record = TypeVar("Record", bound=tuple[Any, ...])
+
 OBJECTIVES = ("path", "sentence", "mbr")
 FORMATS = ("slf", "kaldi", "openfst", "plf", "mesh", "sphinx")
 WRITTEN_FORMATS = ("slf", "kaldi", "openfst", "mesh")
-START_MARKS = frozenset({"!SENT_START", "!ENTER", "<s>"})
-END_MARKS = frozenset({"!SENT_END", "!EXIT", "</s>"})
-NON_WORDS = START_MARKS | END_MARKS | {"!NULL", "<sil>", "<eps>", "*DELETE*"}
 FRAME_SHIFT = 0.01
 # Lattices differ a hundredfold in size, so a batch runs this many ahead on each core, or one would stall it.
 AHEAD = 8
@@ -25,6 +26,11 @@ AHEAD = 8
 def content_of(lattice: "Lattice") -> "Content":
     """A lattice's arrays, for the other parts of this library."""
     return lattice._content
+
+
+def records(kind: type[Record], *columns: Iterable[Any]) -> list[Record]:
+    """Named tuples from their columns, without a call of Python code for each."""
+    return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=True)))
 
 
 def check_objective(objective: str) -> None:

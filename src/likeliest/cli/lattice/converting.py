@@ -65,8 +65,9 @@ def convert(
         symbols = Symbols(symbols.numbers if symbols else None, grows=True)
 
     def work(lattice: "Lattice") -> "Lattice":
-        _ = content_of(lattice).finished  # A lattice with no path fails here, where its file is known.
-        return lattice if beam is None and min_posterior is None else lattice.prune(beam, min_posterior)
+        kept = lattice if beam is None and min_posterior is None else lattice.prune(beam, min_posterior)
+        _ = content_of(kept).finished  # A lattice with no path fails here, where its file is known.
+        return kept
 
     lattices = source.results(work)
     if output.endswith(("/", os.sep)) or Path(output).is_dir():

@@ -1,17 +1,22 @@
 """The commands that print what is in each lattice."""
 
 import warnings
+from collections.abc import Iterator
+from json.encoder import encode_basestring
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from likeliest.cli.lattice.source import Record, Source, search_options, source_options
 from likeliest.cli.options import json_option
+from likeliest.cli.output import to_json
 from likeliest.errors import InputError, LikeliestWarning, quoted
-from likeliest.lattice.results import BestPath, Hypothesis, content_of
+from likeliest.lattice.results import Arc, BestPath, Hypothesis, content_of
 
 if TYPE_CHECKING:
+    from likeliest._arrays import Floats
     from likeliest.lattice import Lattice
+    from likeliest.lattice.content import Content
 
 _NO_WORD = "<eps>"
 
@@ -114,15 +119,33 @@ def posteriors(as_json: bool, **source: Any) -> None:
     Example:
       likeliest lattice posteriors utterance.slf --acoustic-scale 0.1 --json
     """
+    Source(**source).write(
+        lambda lattice: (content_of(lattice), lattice.posteriors()),
+        lambda name, found: map(bytes.decode, (_arc_records if as_json else _arc_lines)(name, *found)),
+        as_json,
+    )
 
-    def work(lattice: "Lattice") -> list[Record]:
-        pairs = zip(lattice.arcs(), lattice.posteriors().tolist(), strict=True)
-        return [{**arc._asdict(), "posterior": posterior} for arc, posterior in pairs]
 
-    def as_text(name: str, arc: Record) -> str:
-        return f"{name} {arc['source']} {arc['target']} {arc['word'] or _NO_WORD} {arc['posterior']:.6g}"
+def _arc_lines(name: str, content: "Content", posteriors: "Floats") -> Iterator[bytes]:
+    from likeliest.lattice.formats.rows import Spelled, rows
 
-    Source(**source).print(work, as_text, as_json)
+    graph = content.any_graph
+    ends, words = (graph.source, graph.target), Spelled(graph.label, [*content.words, _NO_WORD])
+    return rows([f"{name} ", " ", " ", " ", "\n"], *ends, words, posteriors, digits=6)
+
+
+def _arc_records(name: str, content: "Content", posteriors: "Floats") -> Iterator[bytes]:
+    from likeliest.lattice.formats.rows import Spelled, rows
+
+    graph, times = content.any_graph, content.times
+    ends, words = (
+        (graph.source, graph.target),
+        Spelled(graph.label, [*map(encode_basestring, content.words), "null"]),
+    )
+    spans = [Spelled(0 * nodes, ["null"]) if times is None else times[nodes] for nodes in ends]
+    first, *keys = (f', "{key}": ' for key in (*Arc._fields, "posterior"))
+    texts = [to_json({"id": name})[:-1] + first, *keys, "}\n"]
+    return rows(texts, *ends, words, graph.acoustic, graph.language, *spans, posteriors)
 
 
 @click.command()

@@ -1,7 +1,7 @@
 """The options that say which lattices a command works on, and the loop that does so on all cores."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -118,15 +118,27 @@ class Source:
     def print(
         self, work: Callable[["Lattice"], list[Record]], as_text: Callable[[str, Record], str], as_json: bool
     ) -> None:
-        """Print the records of each lattice, keeping the place of one that has none."""
+        """Print the records of each lattice."""
+
+        def lines(name: str, records: list[Record]) -> Iterable[str]:
+            if as_json:
+                return ["".join([to_json({"id": name, **record}) + "\n" for record in records])]
+            return ["".join([as_text(name, record) + "\n" for record in records])]
+
+        self.write(work, lines, as_json)
+
+    def write(
+        self,
+        work: Callable[["Lattice"], Result],
+        texts: Callable[[str, Result], Iterable[str]],
+        as_json: bool,
+    ) -> None:
+        """Print the texts of each lattice's id and result, keeping the place of one that has none."""
         from likeliest.evaluate.word_errors import transcript_id
 
         with Failures(as_json) as failures:
-            for entry, name, records in self.attempts(work):
-                if isinstance(records, LikeliestError):
-                    failures.add(records, entry.path, entry.line, id=name)
-                elif as_json:
-                    sys.stdout.write("".join(to_json({"id": name, **record}) + "\n" for record in records))
+            for entry, name, result in self.attempts(work):
+                if isinstance(result, LikeliestError):
+                    failures.add(result, entry.path, entry.line, id=name)
                 else:
-                    token = transcript_id(name)
-                    sys.stdout.write("".join(as_text(token, record) + "\n" for record in records))
+                    sys.stdout.writelines(texts(name if as_json else transcript_id(name), result))

@@ -1,17 +1,20 @@
 """Splits text into fields in compiled code, and reads columns of them as numbers or words."""
 
 import math
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from likeliest._arrays import Array, Floats, Integers
-from likeliest._jit import inline, kernel
+from likeliest._jit import borrowing, inline, kernel
 from likeliest.corpus.text import Block
 from likeliest.errors import InputError, quoted
 
-_LINE_FEED, _SPACE, _QUOTE, _HASH, _PLUS, _MINUS, _POINT, _ZERO, _EQUALS, _BACKSLASH, _E = b'\n "#+-.0=\\e'
+_LINE_FEED, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _E = b"\n +-.0e"
+# The worst that a column of numbers holds.
+_WHOLE, _DECIMAL, _UNREAD = range(3)
+_TOO_LONG = 10**18
 _POWERS_OF_TEN = np.array([float(10**n) for n in range(23)])
 
 
@@ -23,8 +26,11 @@ class Spans(NamedTuple):
     start: Integers
     end: Integers
 
+    def between(self, start: Integers, end: Integers) -> "Spans":
+        return Spans(self.data, self.first_line, start, end)
+
     def take(self, chosen: Array | slice) -> "Spans":
-        return Spans(self.data, self.first_line, self.start[chosen], self.end[chosen])
+        return self.between(self.start[chosen], self.end[chosen])
 
     def text(self, index: int) -> str:
         return self.data[self.start[index] : self.end[index]].tobytes().decode()
@@ -38,21 +44,26 @@ class Spans(NamedTuple):
         if not holds.all():
             raise self.error(int(holds.argmin()), cause, cure)
 
+    def number(self, index: int) -> float:
+        try:
+            return number(self.text(index))
+        except InputError as error:
+            raise self.error(index, error.cause, error.cure) from None
+
     def numbers(self) -> Floats:
         """Infinities are numbers here, and NaN is not."""
         values = np.empty(len(self.start))
-        _read_numbers(self.data, self.start, self.end, values)
-        for index in np.flatnonzero(np.isnan(values)).tolist():
-            try:
-                values[index] = number(self.text(index))
-            except InputError as error:
-                raise self.error(index, error.cause, error.cure) from None
+        if _read_numbers(self.data, self.start, self.end, values) == _UNREAD:
+            for index in np.flatnonzero(np.isnan(values)).tolist():
+                values[index] = self.number(index)
         return values
 
     def whole_numbers(self, what: str) -> Integers:
         values = np.empty(len(self.start))
-        _read_numbers(self.data, self.start, self.end, values)
-        self.require((values >= 0) & (values < 2**53) & (values == np.floor(values)), f"{{}} is not {what}")
+        if _read_numbers(self.data, self.start, self.end, values) != _WHOLE:
+            self.require(
+                (values >= 0) & (values < 2**53) & (values == np.floor(values)), f"{{}} is not {what}"
+            )
         return values.astype(np.int64)
 
     def words(self, spell: Callable[[str], str] = str) -> tuple[Integers, list[str]]:
@@ -67,7 +78,8 @@ class Spans(NamedTuple):
         """What is before and after the first separator in each span, and whether there is one."""
         at = np.empty_like(self.start)
         _find(self.data, self.start, self.end, ord(separator), at)
-        return self._replace(end=at), self._replace(start=np.minimum(at + 1, self.end)), at < self.end
+        found = at < self.end
+        return self.between(self.start, at), self.between(at + found, self.end), found
 
 
 class Lines(NamedTuple):
@@ -95,59 +107,42 @@ def number(text: str) -> float:
     )
 
 
-def as_rows(*columns: Array) -> Iterator[tuple[Any, ...]]:
-    """Columns as rows of Python numbers, for a writer. Only a few thousand exist at a time."""
-    for first in range(0, len(columns[0]), 4096):
-        yield from zip(*(column[first : first + 4096].tolist() for column in columns), strict=True)
-
-
-def split_lines(block: Block, htk: bool = False) -> Lines:
-    """Split at ASCII white space. With `htk`, # starts a comment, and `key="a b"` is one field."""
+def split_lines(block: Block) -> Lines:
+    """Split at ASCII white space."""
     data = np.frombuffer(block.text.encode(), np.uint8)
     start, end, first = (np.empty(len(data) // 2 + 2, np.int64) for _ in range(3))
-    fields, lines = _split(data, htk, start, end, first)
+    fields, lines = _split(data, start, end, first)
     spans = Spans(data, block.first_line, start[:fields], end[:fields])
-    return Lines(spans, first[:lines], np.diff(first[: lines + 1]))
+    return Lines(spans, first[:lines], first[1 : lines + 1] - first[:lines])
 
 
+@borrowing
 @kernel
-def _split(data: Array, htk: bool, start: Integers, end: Integers, first: Integers) -> tuple[int, int]:
-    """The data ends in a line feed, which stops every inner loop."""
+def _split(data: Array, start: Integers, end: Integers, first: Integers) -> tuple[int, int]:
+    """The data ends in a line feed, which stops the inner loop."""
     fields = lines = at = first[0] = 0
     while at < len(data):
         if data[at] == _LINE_FEED and fields > first[lines]:
             lines += 1
             first[lines] = fields
-        if _is_space(data[at]):
+        if is_space(data[at]):
             at += 1
-        elif htk and data[at] == _HASH:
-            while data[at] != _LINE_FEED:
-                at += 1
-        else:
-            start[fields] = at
-            while not _is_space(data[at]):
-                if data[at] == _QUOTE and htk and data[at - 1] == _EQUALS:
-                    at = _closing_quote(data, at)
-                at += 1
-            end[fields] = at
-            fields += 1
+            continue
+        start[fields] = at
+        while not is_space(data[at]):
+            at += 1
+        end[fields] = at
+        fields += 1
     return fields, lines
 
 
+@borrowing
 @inline
-def _is_space(byte: int) -> bool:
+def is_space(byte: int) -> bool:
     return byte <= _SPACE and (byte == _SPACE or 9 <= byte <= 13)
 
 
-@inline
-def _closing_quote(data: Array, opening: int) -> int:
-    """A quote that nothing closes is a letter of the word."""
-    at = opening + 1
-    while data[at] != _LINE_FEED and data[at] != _QUOTE:
-        at += 1 + (data[at] == _BACKSLASH and data[at + 1] != _LINE_FEED)
-    return at if data[at] == _QUOTE and _is_space(data[at + 1]) else opening
-
-
+@borrowing
 @kernel
 def _find(data: Array, start: Integers, end: Integers, byte: int, found: Integers) -> None:
     for i in range(len(start)):
@@ -157,13 +152,16 @@ def _find(data: Array, start: Integers, end: Integers, byte: int, found: Integer
         found[i] = at
 
 
+@borrowing
 @kernel
-def _read_numbers(data: Array, start: Integers, end: Integers, values: Floats) -> None:
+def _read_numbers(data: Array, start: Integers, end: Integers, values: Floats) -> int:
     """Plain decimals, to the last bit but one. Anything else is left as NaN, for Python to read or refuse."""
+    worst = _WHOLE
     for i in range(len(start)):
         at = start[i] + (data[start[i]] == _MINUS or data[start[i]] == _PLUS)
         mantissa, digits, at = _digits(data, at, end[i], 0)
-        exponent = 0
+        exponent, is_whole = 0, at == end[i] and digits == end[i] - start[i] and digits < 16
+        worst = max(worst, _WHOLE if is_whole else _DECIMAL)
         if at < end[i] and data[at] == _POINT:
             mantissa, decimals, at = _digits(data, at + 1, end[i], mantissa)
             digits, exponent = digits + decimals, -decimals
@@ -171,23 +169,26 @@ def _read_numbers(data: Array, start: Integers, end: Integers, values: Floats) -
             sign = -1 if data[at + 1] == _MINUS else 1
             power, power_digits, at = _digits(data, at + 2, end[i], 0)
             exponent += sign * power if power_digits < 4 else 1000
-        if at != end[i] or not 0 < digits <= 18 or abs(exponent) >= len(_POWERS_OF_TEN):
-            values[i] = np.nan
+        if at != end[i] or digits == 0 or mantissa >= _TOO_LONG or abs(exponent) >= len(_POWERS_OF_TEN):
+            values[i], worst = np.nan, _UNREAD
             continue
         value = mantissa / _POWERS_OF_TEN[-exponent] if exponent < 0 else mantissa * _POWERS_OF_TEN[exponent]
         values[i] = -value if data[start[i]] == _MINUS else value
+    return worst
 
 
+@borrowing
 @inline
 def _digits(data: Array, start: int, end: int, value: int) -> tuple[int, int, int]:
     """The value with a run of digits appended, the length of the run, and where it ends."""
     at = start
     while at < end and _ZERO <= data[at] <= _ZERO + 9:
-        value = 10 * value + data[at] - _ZERO
+        value = 10 * value + data[at] - _ZERO if value < _TOO_LONG // 10 else _TOO_LONG
         at += 1
     return value, at - start, at
 
 
+@borrowing
 @kernel
 def _intern(
     data: Array, start: Integers, end: Integers, table: Integers, labels: Integers, firsts: Integers
@@ -209,6 +210,7 @@ def _intern(
     return count
 
 
+@borrowing
 @inline
 def _same(data: Array, start: int, end: int, other_start: int, other_end: int) -> bool:
     if end - start != other_end - other_start:

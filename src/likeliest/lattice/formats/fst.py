@@ -1,8 +1,6 @@
-"""The text forms of OpenFst and of Kaldi's lattices: an arc or a final state on each line, with costs."""
+"""Reads the text forms of OpenFst and of Kaldi's lattices: an arc or a final state a line, with costs."""
 
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,21 +8,17 @@ from likeliest._arrays import Array, Floats, Integers
 from likeliest.corpus.text import WHITE_SPACE, Block
 from likeliest.errors import InputError, NoPathError
 from likeliest.lattice.draft import Draft
-from likeliest.lattice.formats.fields import Lines, Spans, as_rows, split_lines
+from likeliest.lattice.formats.fields import Lines, Spans, split_lines
 from likeliest.lattice.formats.nodes import CUT_SHORT
-from likeliest.lattice.formats.symbols import EPSILON, Symbols, is_number, one_token, spell_labels
-from likeliest.lattice.graph import NO_WORD, Arcs, grouped
+from likeliest.lattice.formats.symbols import Symbols, is_number, spell_labels
+from likeliest.lattice.graph import NO_WORD, Arcs, densely_numbered
 from likeliest.lattice.ordering import summed_from
-
-if TYPE_CHECKING:
-    from likeliest.lattice.content import Content
 
 _AFTER_BLANK_LINE = re.compile(r"\n[ \t]*+\n(?=[ \t]*+(\S[^\n]*+)\n\s*+(0[ \t]++\d++[ \t]++\S)?)")
 _LONE_NAME = re.compile(r"\n[ \t]*+\d*+[^\d\s]\S*+[ \t]*+(?=\n)")
 _COST = re.compile(r"[-+]?(\.?\d[-+\d.,_e]*|inf|infinity|nan)|BadNumber", re.IGNORECASE)
 _ARC = re.compile(r"\d+[ \t]+\d+[ \t]+\S")
 _NOT_KALDI = "a Kaldi lattice starts with a line for its key, and OpenFst's text has no line above its arcs"
-_LONGEST_SECONDS = 86_400
 
 
 def kaldi_starts(text: str) -> list[int]:
@@ -59,9 +53,11 @@ def parse_kaldi(block: Block, symbols: Symbols | None, frame_shift: float) -> Dr
         _refuse_single_costs(lines.take(lines.width == 4))
     scores = _scores(acoustic_costs, weighted), _scores(graph_costs, weighted)
     draft = _draft(lines, is_final, labels, scores, symbols, prefer_numbers=True)
-    inputs = lines.column(np.where(labels == 2, 2, 0))
-    frames = (labels == 2) & (inputs.data[inputs.start] != ord("0"))
-    return _timed(draft, frames + weighted * _alignment_lengths(alignments), frame_shift)
+    frames = weighted * _alignment_lengths(alignments)
+    if (labels == 2).any():
+        inputs = lines.column(np.where(labels == 2, 2, 0))
+        frames += (labels == 2) & (inputs.data[inputs.start] != ord("0"))
+    return _timed(draft, frames, frame_shift)
 
 
 def _refuse_single_costs(arcs: Lines) -> None:
@@ -106,7 +102,7 @@ def _are_costs(fields: Integers, texts: list[str]) -> bool:
 
 
 def _require_alike(lines: Lines, labels: Integers, is_final: Array) -> None:
-    if len(counts := labels[~is_final]):
+    if len(counts := labels[~is_final]) and not 0 < counts.min() == counts.max() <= 2:
         fits = (counts == min(np.bincount(counts).argmax(), 2)) & (counts > 0)
         cause = "the arc from state {} has too few or too many fields"
         lines.take(~is_final).column(0).require(fits, cause, "give source, target, labels and weight")
@@ -130,89 +126,35 @@ def _draft(
     """An arc for each line: that of a final state leads to a new last node."""
     if not len(is_final):
         raise NoPathError("the lattice is empty")
-    arcs = lines.take(~is_final)
-    states = [column.whole_numbers("the number of a state") for column in (lines.column(0), arcs.column(1))]
-    if not is_final.any():
-        raise lines.column(0).error(-1, "the lattice has no final state", CUT_SHORT)
-    nodes, numbers = np.unique(np.concatenate(states), return_inverse=True)
-    source, target, label = (
-        numbers[: len(is_final)],
-        np.full(len(is_final), len(nodes)),
-        np.full(len(is_final), NO_WORD),
-    )
-    finals = np.flatnonzero(is_final)
-    lines.take(finals).column(0).require(
-        np.bincount(source[finals])[source[finals]] == 1, "state {} is final twice"
-    )
-    spans = arcs.column(1 + label_counts[~is_final])
-    target[~is_final] = numbers[len(is_final) :]
-    label[~is_final], texts = spans.words()
+    is_arc = ~is_final
+    arcs, sources = lines.take(is_arc), lines.column(0)
+    states = [column.whole_numbers("the number of a state") for column in (sources, arcs.column(1))]
+    if len(arcs.first) == len(is_final):
+        raise sources.error(-1, "the lattice has no final state", CUT_SHORT)
+    numbers, end = densely_numbered(np.concatenate(states))
+    source, target, label = numbers[: len(is_arc)], np.full(len(is_arc), end), np.full(len(is_arc), NO_WORD)
+    if len(finals := source[is_final]) > 1:
+        sources.take(is_final).require(np.bincount(finals)[finals] == 1, "state {} is final twice")
+    spans = arcs.column(1 + label_counts[is_arc])
+    target[is_arc] = numbers[len(is_arc) :]
+    label[is_arc], texts = spans.words()
     try:
         spellings = spell_labels(texts, symbols, prefer_numbers)
     except KeyError as error:
-        first = int(np.argmax(label[~is_final] == texts.index(error.args[0])))
+        first = int(np.argmax(label[is_arc] == texts.index(error.args[0])))
         raise spans.error(
             first, "the symbol table lacks {}", "give the table that the lattice was made with"
         ) from None
-    return Draft(Arcs.of(source, target, label, *scores), spellings, source[0], len(nodes), len(nodes) + 1)
+    return Draft(Arcs.of(source, target, label, *scores), spellings, source[0], end, end + 1)
 
 
-def _alignment_lengths(alignments: Spans) -> Integers:
-    joints = np.flatnonzero(alignments.data == ord("_"))
-    inside = np.searchsorted(joints, alignments.end) - np.searchsorted(joints, alignments.start)
-    return inside + (alignments.end > alignments.start)
+def _alignment_lengths(alignments: Spans) -> Array:
+    joints = (alignments.data == ord("_")).nonzero()[0]
+    inside = joints.searchsorted(alignments.end) - joints.searchsorted(alignments.start)
+    return np.asarray(inside + (alignments.end > alignments.start))
 
 
 def _timed(draft: Draft, frames: Integers, frame_shift: float) -> Draft:
     if not frames.any():
         return draft
     return draft._replace(times=summed_from(draft.arcs, frames, draft.start, draft.node_count) * frame_shift)
-
-
-def write_kaldi(lattice: "Content", name: str, symbols: Symbols | None, frame_shift: float) -> Iterator[str]:
-    """A compact lattice. The format has no scales, so they are applied; times become alignments of ones."""
-    graph, (acoustic_scale, lm_scale, penalty) = lattice.any_graph, lattice.scales
-    words, order = _labels(lattice, symbols), grouped(graph.source, graph.node_count)[1]
-    graph_costs = penalty * (graph.label != NO_WORD) - lm_scale * graph.language
-    columns = graph.source, graph.target, graph.label, graph_costs, 0.0 - acoustic_scale * graph.acoustic
-    yield f"{'_'.join(name.split())}\n"
-    for source, target, label, cost, acoustic, frames in as_rows(
-        *(c[order] for c in (*columns, _frames(lattice, frame_shift)))
-    ):
-        yield f"{source}\t{target}\t{words[label]}\t{cost},{acoustic},{'_'.join('1' * frames)}\n"
-    yield from _ending(lattice, symbols, f"{EPSILON}\t0,0,")
-    yield "\n"
-
-
-def _frames(lattice: "Content", frame_shift: float) -> Integers:
-    graph, times = lattice.any_graph, lattice.times
-    if times is not None and np.abs(times).max() <= _LONGEST_SECONDS:
-        counts = np.rint(times / frame_shift).astype(np.int64)
-        if ((frames := counts[graph.target] - counts[graph.source]) >= 0).all():
-            return np.asarray(frames)
-    return np.zeros(len(graph.label), np.int64)
-
-
-def write_openfst(lattice: "Content", symbols: Symbols | None) -> Iterator[str]:
-    """A transducer whose two labels are the same, with one cost on each arc."""
-    graph = lattice.any_graph
-    words, order = _labels(lattice, symbols), grouped(graph.source, graph.node_count)[1]
-    columns = graph.source, graph.target, graph.label, 0.0 - lattice.log_weights
-    for source, target, label, cost in as_rows(*(column[order] for column in columns)):
-        yield f"{source}\t{target}\t{words[label]}\t{words[label]}\t{cost}\n"
-    yield from _ending(lattice, symbols, f"{EPSILON}\t{EPSILON}\t0")
-
-
-def _labels(lattice: "Content", symbols: Symbols | None) -> list[str]:
-    if symbols is None:
-        return [*map(one_token, lattice.words), EPSILON]
-    return [*(str(symbols.number_of(word)) for word in lattice.words), "0"]
-
-
-def _ending(lattice: "Content", symbols: Symbols | None, empty_arc: str) -> Iterator[str]:
-    """If the word "0" could be taken for number 0, which is no word, an arc shows that labels are words."""
-    final = lattice.any_graph.node_count - 1
-    if symbols is None and "0" in lattice.words:
-        yield f"{final}\t{final + 1}\t{empty_arc}\n"
-        final += 1
-    yield f"{final}\n"

@@ -1,71 +1,37 @@
 """SRILM's word meshes, which are confusion networks: `align 3 word posterior word posterior ...`."""
 
-import math
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from likeliest._arrays import Floats
+from likeliest._arrays import Array, Floats, Integers
 from likeliest.corpus.text import Block, split_tokens
-from likeliest.errors import InputError, quoted
-from likeliest.lattice import building
+from likeliest.errors import InputError, NoPathError, quoted
 from likeliest.lattice.draft import Draft
-from likeliest.lattice.formats.fields import number
-from likeliest.lattice.formats.nodes import CUT_SHORT
+from likeliest.lattice.formats.fields import Lines, split_lines
+from likeliest.lattice.formats.nodes import CUT_SHORT, TOO_MANY_TO_TYPE, check_count
 from likeliest.lattice.formats.symbols import one_token
+from likeliest.lattice.graph import Arcs
+from likeliest.lattice.results import content_of
+from likeliest.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from likeliest.lattice.model import Lattice
 
-_IGNORED = ("posterior", "reference", "hyps", "time")
-
-
-class _Mesh:
-    def __init__(self) -> None:
-        self.name: str | None = None
-        self.size: float | None = None
-        self.slots: dict[float, dict[str, float]] = {}
-        self.spans: dict[tuple[float, str], tuple[float, float]] = {}
-
-    def read(self, key: str, values: list[str]) -> None:
-        if key == "name":
-            self.name = " ".join(values) or None
-        elif key == "numaligns" and len(values) == 1:
-            self.size = number(values[0])
-        elif key == "align" and len(values) % 2:
-            self._align(number(values[0]), values[1::2], values[2::2])
-        elif key == "info" and len(values) >= 4:
-            self.spans[number(values[0]), values[1]] = number(values[2]), number(values[3])
-        elif key in ("numaligns", "align", "info"):
-            raise InputError(f"this {key} line lacks a field", CUT_SHORT)
-        elif key not in _IGNORED:
-            raise InputError(f"{quoted(key)} does not start a line of a word mesh")
-
-    def _align(self, slot: float, words: list[str], posteriors: list[str]) -> None:
-        if slot in self.slots:
-            raise InputError(f"align {slot:g} is given twice")
-        choices = self.slots[slot] = {}
-        for word, text in zip(words, posteriors, strict=True):
-            if not 0 <= (posterior := number(text)) < math.inf:
-                raise InputError(
-                    f"{quoted(word)} has the posterior {text}", "give a probability, not its log"
-                )
-            choices[word] = choices.get(word, 0.0) + posterior
-
-    def times(self) -> Floats | None:
-        """Each slot starts with its likeliest timed word, and the last one ends with it."""
-        if not self.spans:
-            return None
-        times = np.zeros(len(self.slots) + 1)
-        for slot, choices in sorted(self.slots.items()):
-            timed = [word for word in choices if (slot, word) in self.spans]
-            start, length = (
-                self.spans[slot, max(timed, key=choices.__getitem__)] if timed else (times[int(slot)], 0.0)
-            )
-            times[int(slot) : int(slot) + 2] = start, start + length
-        return np.maximum.accumulate(times)
+_NAME = re.compile(r"^[ \t]*+name[ \t](.*)", re.MULTILINE)
+# How many fields each kind of line has at least.
+_WIDTHS = {
+    "name": 1,
+    "numaligns": 2,
+    "posterior": 2,
+    "align": 2,
+    "info": 5,
+    "reference": 1,
+    "hyps": 1,
+    "time": 1,
+}
 
 
 def starts(text: str) -> list[int]:
@@ -73,30 +39,85 @@ def starts(text: str) -> list[int]:
 
 
 def parse(block: Block) -> Draft:
-    mesh = _Mesh()
-    for line_number, line in enumerate(block.lines(), block.first_line):
-        if (fields := split_tokens(line)) and not fields[0].startswith("#"):
-            try:
-                mesh.read(fields[0], fields[1:])
-            except InputError as error:
-                raise error.at(None, line_number) from None
-    size = len(mesh.slots)
-    if mesh.size is None and not size:
+    lines = _by_key(split_lines(block))
+    align = lines["align"]
+    numbers, pairs = _slot_numbers(align, lines["numaligns"]), align.width // 2 - 1
+    align.column(0).require(align.width % 2 == 0, "this align line lacks a field", CUT_SHORT)
+    fields = (align.first + 2 - 2 * (pairs.cumsum() - pairs)).repeat(pairs) + 2 * np.arange(pairs.sum())
+    (labels, words), given = align.fields.take(fields).words(), align.fields.take(fields + 1)
+    slots, posteriors = numbers.repeat(pairs), given.numbers()
+    for bad in (~((posteriors >= 0) & (posteriors < np.inf))).nonzero()[0][:1]:
+        cause = f"{quoted(words[labels[bad]])} has the posterior {posteriors[bad]}"
+        raise given.error(bad, cause, "give a probability, not its log")
+    _check_sums(np.bincount(slots, posteriors, len(numbers)), len(slots), lines)
+    name = " ".join(split_tokens(found[1])) if (found := _NAME.search(block.text)) else None
+    arcs = Arcs.of(slots, slots + 1, labels, np.log(posteriors))
+    return Draft(arcs, words, 0, len(numbers), len(numbers) + 1, _times(lines["info"], arcs, words), name)
+
+
+def _by_key(lines: Lines) -> dict[str, Lines]:
+    kinds, keys = (firsts := lines.column(0)).words()
+    found = dict.fromkeys(_WIDTHS, lines.take(slice(0)))
+    for kind, key in enumerate(keys):
+        if key in _WIDTHS:
+            own = found[key] = lines.take(kinds == kind)
+            if own.width.min() < _WIDTHS[key]:
+                raise own.column(0).error(
+                    int(own.width.argmin()), f"this {key} line lacks a field", CUT_SHORT
+                )
+        elif not key.startswith("#"):
+            raise firsts.error(int(np.argmax(kinds == kind)), "{} does not start a line of a word mesh")
+    return found
+
+
+def _slot_numbers(align: Lines, promised: Lines) -> Integers:
+    if len(promised.first):
+        check_count(promised.take(slice(-1, None)).column(1), len(align.first), "align lines")
+    elif not len(align.first):
         raise InputError("the mesh has no numaligns line", CUT_SHORT)
-    if mesh.size not in (None, size):
-        raise InputError(f"the header promises {mesh.size:g} align lines, but {size:,} follow", CUT_SHORT)
-    if missing := [slot for slot in range(size) if slot not in mesh.slots]:
-        raise InputError(f"there is no align {missing[0]}", "number the align lines from 0")
-    draft = building.from_choices([mesh.slots[slot] for slot in range(size)])
-    return draft._replace(id=mesh.name, times=mesh.times())
+    numbers = (spans := align.column(1)).whole_numbers("the number of a slot")
+    spans.require(numbers < len(numbers), "align {} leaves a gap", "number the align lines from 0")
+    spans.require(np.bincount(numbers)[numbers] == 1, "align {} is given twice")
+    return numbers
 
 
-def write(lattice: "Lattice", name: str) -> Iterator[str]:
+def _check_sums(sums: Array, choices: int, lines: dict[str, Lines]) -> None:
+    """Where every slot but the last sums to the mesh's posterior, the file was cut."""
+    if choices >= TOO_MANY_TO_TYPE and len(sums) > 2 and len(lines["posterior"].first):
+        total = lines["posterior"].column(1).number(0)
+        if sums[-1] < 0.999 * total and (abs(sums[:-1] - total) < 1e-4 * total).all():
+            cause = f"this slot alone sums to {sums[-1]:.4g}, and not to {total:g}"
+            raise lines["align"].column(0).error(-1, cause, CUT_SHORT)
+    for position in (sums == 0).nonzero()[0][:1].tolist():
+        raise NoPathError(f"position {position} has no choice with a weight above zero", position)
+
+
+def _times(info: Lines, arcs: Arcs, words: list[str]) -> Floats | None:
+    """Each slot starts with its likeliest timed word, and the last one ends with it."""
+    if not len(info.first) or not len(arcs.label):
+        return None
+    spellings, timed_words = info.column(2).words()
+    labels = Vocabulary(words).encode(timed_words)[spellings]
+    keys = info.column(1).numbers() * (len(words) + 1) + labels
+    _, timed, lines = np.intersect1d(arcs.source * (len(words) + 1.0) + arcs.label, keys, return_indices=True)
+    best_first = np.argsort(-arcs.acoustic[timed], kind="stable")
+    slots, chosen = np.unique(arcs.source[timed[best_first]], return_index=True)
+    start, length = (info.column(field).numbers()[lines[best_first[chosen]]] for field in (3, 4))
+    times = np.zeros(arcs.target.max() + 1)
+    times[slots + 1], times[slots] = start + length, start
+    return np.maximum.accumulate(times)
+
+
+def write(lattice: "Lattice", name: str) -> Iterator[bytes]:
     network = lattice.confusion_network()
-    yield f"name {'_'.join(name.split())}\nnumaligns {len(network)}\nposterior 1\n"
+    yield f"name {'_'.join(name.split())}\nnumaligns {len(network)}\nposterior 1\n".encode()
+    for word in content_of(lattice).words:
+        one_token(word)
     for slot, candidates in enumerate(network):
-        pairs = [f"{one_token(word or '*DELETE*')} {posterior}" for word, posterior, _, _ in candidates]
-        yield f"align {slot} {' '.join(pairs)}\n"
-        for word, _, start, end in candidates:
-            if start is not None and end is not None:
-                yield f"info {slot} {word} {start:.3f} {end - start:.3f} 0 0 : :\n"
+        pairs = "".join([f" {word or '*DELETE*'} {posterior:.15g}" for word, posterior, _, _ in candidates])
+        spans = [
+            f"info {slot} {word} {start:.3f} {end - start:.3f} 0 0 : :\n"
+            for word, _, start, end in candidates
+            if start is not None and end is not None
+        ]
+        yield "".join([f"align {slot}{pairs}\n", *spans]).encode()

@@ -4,22 +4,24 @@ An arc is `('word', score, distance)`. Scores are natural logs; several on one a
 all are positive and each node's sum to 1, they can only be meant as probabilities, and are read so.
 """
 
-import math
 import re
+from contextlib import suppress
 
 import numpy as np
 
+from likeliest._arrays import Floats
 from likeliest.corpus.text import Block
 from likeliest.errors import InputError, quoted
 from likeliest.lattice.draft import Draft
 from likeliest.lattice.formats.fields import number
 from likeliest.lattice.graph import Arcs
 
-_OPEN = re.compile(r"\s*\(")
-_CLOSE = re.compile(r"\s*\)\s*,?")
 _ARC = re.compile(
-    r"""\s*\(\s*u?('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")\s*,([^()]+),\s*(\d{1,15})\s*,?\s*\)\s*,?"""
+    r"""\(\s*+u?(?:'((?:[^'\\]++|\\.)*+)'|"((?:[^"\\]++|\\.)*+)")\s*+,([^()]+),\s*+(\d{1,15}+)\s*+,?\s*+\)\s*+,?"""
 )
+# What is left of a lattice once each arc is a NUL, which no text holds, and white space is gone.
+_NODES = re.compile(r"\((?:\(\0*+\),?)*+")
+_OUTLINE = re.compile(_NODES.pattern + r"\),?")
 _ESCAPE = re.compile(r"""\\(['"\\])""")
 
 
@@ -28,35 +30,41 @@ def starts(text: str) -> list[int]:
 
 
 def parse(block: Block) -> Draft:
-    text = block.text.strip()
-    words: list[str | None] = []
-    rows: list[tuple[int, int, float]] = []
-    at, node = _expect(_OPEN, text, 0), 0
-    while opening := _OPEN.match(text, at):
-        at = opening.end()
-        while arc := _ARC.match(text, at):
-            words.append(None if arc[1][1:-1] == "*EPS*" else _ESCAPE.sub(r"\1", arc[1][1:-1]))
-            rows.append((node, node + int(arc[3]), sum(map(number, arc[2].split(",")))))
-            at = arc.end()
-        at, node = _expect(_CLOSE, text, at), node + 1
-    if rest := text[_expect(_CLOSE, text, at) :]:
-        raise InputError(f"{quoted(rest)} follows the lattice", "put each lattice on a line of its own")
-    for word, (source, target, score) in zip(words, rows, strict=True):
-        if not source < target <= node:
-            raise InputError(
-                f"the arc {quoted(word)} of node {source} does not lead to a later node of the lattice"
-            )
-        if not score < math.inf:
-            raise InputError(f"the arc {quoted(word)} of node {source} has the score {score}")
-    sources, targets, scores = np.array(rows).reshape(-1, 3).T
-    sources = sources.astype(np.int64)
+    pieces = _ARC.split(block.text)
+    sizes = _node_sizes("".join("\0".join(pieces[::5]).split()))
+    words = [single or double for single, double in zip(pieces[1::5], pieces[2::5], strict=True)]
+    if "\\" in block.text or "*EPS*" in block.text:
+        words = [None if word in (None, "*EPS*") else _ESCAPE.sub(r"\1", word) for word in words]
+    sources, scores = np.arange(len(sizes)).repeat(sizes), _scores(pieces[3::5])
+    targets = sources + np.array(list(map(int, pieces[4::5])), np.int64)
+    for arc in ((targets == sources) | (targets > len(sizes)) | ~(scores < np.inf)).nonzero()[0][:1]:
+        fault = (
+            "does not lead to a later node of the lattice"
+            if scores[arc] < np.inf
+            else f"has the score {scores[arc]}"
+        )
+        raise InputError(f"the arc {quoted(words[arc])} of node {sources[arc]} {fault}")
     if (scores > 0).all() and (abs(np.bincount(sources, scores)[sources] - 1) < 0.02).all():
         scores = np.log(scores)
-    return Draft(Arcs.of(sources, targets, np.arange(len(rows)), scores), words, 0, node, node + 1)
+    return Draft(
+        Arcs.of(sources, targets, np.arange(len(words)), scores), words, 0, len(sizes), len(sizes) + 1
+    )
 
 
-def _expect(bracket: re.Pattern[str], text: str, at: int) -> int:
-    if found := bracket.match(text, at):
-        return found.end()
-    cause = f"{quoted(text[at:], 40)} is not PLF" if text[at:] else "the line ends before its brackets close"
-    raise InputError(cause, "write a lattice as ((('word', -0.5, 1),),)")
+def _node_sizes(outline: str) -> list[int]:
+    if not (whole := _OUTLINE.match(outline)):
+        rest = (
+            outline[nodes.end() if (nodes := _NODES.match(outline)) else 0 :].lstrip("(\0").partition("\0")[0]
+        )
+        cause = f"{quoted(rest, 40)} is not PLF" if rest else "the line ends before its brackets close"
+        raise InputError(cause, "write a lattice as ((('word', -0.5, 1),),)")
+    if whole.end() < len(outline):
+        raise InputError("more text follows the lattice", "put each lattice on a line of its own")
+    return [node.count("\0") for node in outline.split("(")[2:]]
+
+
+def _scores(texts: list[str]) -> Floats:
+    with suppress(ValueError):
+        if "_" not in "".join(texts):
+            return np.array(list(map(float, texts)))
+    return np.array([sum(map(number, text.split(","))) for text in texts])

@@ -8,6 +8,8 @@ from itertools import chain, pairwise
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from likeliest._files import PathLike, files_in
 from likeliest._kinds import kind_of
 from likeliest.corpus.text import Block, read_blocks
@@ -106,7 +108,8 @@ class Entry(NamedTuple):
             if isinstance(self.content, InputError):
                 raise self.content
             format, block = self.content
-            draft = _FORMATS[format].parse(block, settings)
+            with np.errstate(all="ignore"):  # What overflows is refused when the draft is finished.
+                draft = _FORMATS[format].parse(block, settings)
             scales = overridden(draft.scales, *settings.scales)
             return Content.of(draft._replace(scales=scales), settings.non_words), draft.id or self.name
         except NoPathError as error:

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from likeliest._files import PathLike, writing
 from likeliest.errors import InputError, quoted
-from likeliest.lattice.formats import fst, mesh, slf
+from likeliest.lattice.formats import fst_writing, mesh, slf
 from likeliest.lattice.formats.symbols import Symbols, symbols_of
 from likeliest.lattice.results import FRAME_SHIFT, WRITTEN_FORMATS, content_of
 
@@ -48,16 +47,15 @@ def write_lattices(
         for count, lattice in enumerate(lattices, 1):
             if format == "openfst" and count > 1:
                 raise InputError("an OpenFst file holds one lattice", "write to a folder", path)
-            lines = _lines(lattice, lattice.id or f"lattice-{count}", format, symbols, frame_shift)
-            while text := "".join(islice(lines, 4096)):
-                stream.write(text.encode())
+            for text in _texts(lattice, lattice.id or f"lattice-{count}", format, symbols, frame_shift):
+                stream.write(text)
 
 
-def _lines(
+def _texts(
     lattice: "Lattice", name: str, format: str, symbols: Symbols | None, shift: float
-) -> Iterator[str]:
+) -> Iterator[bytes]:
     if format == "kaldi":
-        return fst.write_kaldi(content_of(lattice), name, symbols, shift)
+        return fst_writing.write_kaldi(content_of(lattice), name, symbols, shift)
     if format == "openfst":
-        return fst.write_openfst(content_of(lattice), symbols)
+        return fst_writing.write_openfst(content_of(lattice), symbols)
     return slf.write(content_of(lattice), name) if format == "slf" else mesh.write(lattice, name)

@@ -7,7 +7,7 @@ import pytest
 
 from likeliest import InputError
 from likeliest.exact import Edge, Hypergraph
-from likeliest.exact.hypergraph import value_of
+from likeliest.exact.hypergraph import values_of
 
 HALF = Fraction(1, 2)
 
@@ -51,11 +51,11 @@ def test_everything_equals_enumeration():
             continue
         solvable += 1
         best = [one for one in expected if weight_of(one) == weights[0]]
-        assert sorted(one.edges for one in graph.best_derivations()) == sorted(best)
+        assert sorted(one.edges for one in islice(graph.derivations(), len(best))) == sorted(best)
         assert set(graph.best_edges(4)) == {one[0] for one in best}
         for edge in edges:
             uses = sum(weight_of(one) * one.count(edge) for one in expected)
-            assert graph.edge_posterior(edge) == uses / sum(weights)
+            assert values_of([edge], graph.inside)[0] * graph.outside[edge.head] == uses
         assert graph.posterior(4) == 1
     assert solvable > 100
 
@@ -65,8 +65,8 @@ def test_cycles_satisfy_their_equations():
         edges = random_edges(seed, cyclic=True)
         graph = Hypergraph(edges, 4)
         for node, incoming in graph.incoming.items():
-            assert graph.inside[node] == sum(value_of(edge, graph.inside) for edge in incoming)
-            assert graph.best[node] == max((value_of(edge, graph.best) for edge in incoming), default=0)
+            assert graph.inside[node] == sum(values_of(incoming, graph.inside))
+            assert graph.best[node] == max(values_of(incoming, graph.best), default=0)
             above = sum(edge.weight * graph.outside[edge.head] for edge in edges if edge.tails == (node,))
             assert graph.outside[node] == (node == 4) + above
 
@@ -94,4 +94,4 @@ def test_a_deep_graph_of_ties_needs_no_recursion():
     edges = [Edge(n + 1, (n,), Fraction(1), label) for n in range(5000) for label in "ab"]
     graph = Hypergraph([Edge(0, (), Fraction(1)), *edges], 5000)
     assert graph.total == 2**5000
-    assert [len(one.edges) for one in islice(graph.best_derivations(), 3)] == [5001] * 3
+    assert [len(one.edges) for one in islice(graph.derivations(), 3)] == [5001] * 3

@@ -2,6 +2,7 @@
 
 import json
 import math
+from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise, product
 
@@ -49,6 +50,13 @@ def enumerated(model, words):
     )
 
 
+def term_values(trellis, *cell):
+    sources = trellis.sources(*cell)
+    values = [trellis.term(*cell, other).value for other in sources]
+    assert list(map(log_of, values)) == approx(list(sources.values()))
+    return values
+
+
 def logs(table):
     return np.array([[log_of(value) for value in column.values()] for column in table])
 
@@ -74,11 +82,11 @@ def test_answers_and_ties_equal_enumeration(problem):
 def test_each_cell_is_what_its_terms_make(problem):
     trellis = trellis_of(HMM(**problem[0]), problem[1])
     for table, t, state in product(["viterbi", "forward", "backward"], range(trellis.length), trellis.states):
-        values = [term.value for term in trellis.terms(table, t, state)]
+        values = term_values(trellis, table, t, state)
         assert trellis.cell(table, t, state) == (
             max(values, default=0) if table == "viterbi" else sum(values)
         )
-    assert sum(term.value for term in trellis.terms("backward", -1, None)) == trellis.total
+    assert sum(term_values(trellis, "backward", -1, None)) == trellis.total
 
 
 @settings(max_examples=150)
@@ -128,6 +136,8 @@ def test_a_long_sequence_is_rounded_and_does_not_underflow(examples):
 
 def test_a_fraction_of_any_length_can_be_written():
     assert as_json(Fraction(1, 10**6000)) == "1/1" + "0" * 6000
+    for power in range(700, 9000, 211):
+        assert as_json(Fraction(7**power)) == str(Decimal(7**power))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Every kind of explanation in every format, read back by something that is not ours."""
 
 import json
+import pickle
 import re
 import shutil
 import subprocess
@@ -110,6 +111,7 @@ def test_a_page_refers_to_nothing_outside_itself():
 @pytest.mark.parametrize(
     ("act", "message"),
     [
+        (lambda work: work.options(show="diagram").render(), "this part has no text"),
         (lambda work: work.save("picture.png"), "does not say which format"),
         (lambda work: work.render("pdf"), "no format 'pdf'"),
         (lambda work: work.options(show="vitterbi"), "choose from answer, viterbi"),
@@ -130,3 +132,22 @@ def test_the_readmes_picture_is_what_the_product_makes(examples):
         .render("svg")
     )
     assert (examples.parent / "docs/pictures/trellis.svg").read_text("utf-8") == made
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "blank",
+        "no path",
+        "model",
+        "long plot",
+        "back-off",
+        "lattice",
+        "derivations",
+        "tree",
+        "markup classes",
+    ],
+)
+def test_an_explanation_pickles(kind):
+    text = explanation(kind).render()
+    assert pickle.loads(pickle.dumps(explanation(kind))).render() == text

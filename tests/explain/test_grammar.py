@@ -63,6 +63,13 @@ def test_with_no_parse_the_chart_shows_how_far_it_got():
     assert work.to_dict()["error"] == work.failure
     assert max((entry.end - entry.start, entry.label) for entry in work.chart) == (4, "S")
     assert work.render("svg").startswith("<svg")
+    assert "posterior" not in str(work)
+
+
+def test_parses_that_tie_are_said_to():
+    work = Grammar.from_string("S -> S S [0.5] | 'a' [0.5]").explain(["a"] * 3, show="answer")
+    assert "Another parse ties with it: (S " in str(work)
+    assert "ties" not in str(written("telescope.pcfg").explain(TELESCOPE))
 
 
 def test_a_learned_grammar_is_rounded():

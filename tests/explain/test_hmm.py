@@ -1,4 +1,5 @@
 import json
+import math
 import pickle
 import re
 from decimal import Decimal
@@ -30,6 +31,44 @@ def test_each_cell_shows_its_arithmetic(machine):
     assert work.viterbi[1] == {"sound": Fraction(72, 625), "worn": Fraction(9, 125)}
 
 
+NUMBER = r"\d[\d./]*(?:e-\d+)?"
+EQUATION = re.compile(rf"(?:= |: \()((?:{NUMBER} x )+{NUMBER})(?:\) / \(({NUMBER})\))? ([=≈]) ({NUMBER})")
+
+
+@pytest.mark.parametrize("decimals", [False, True])
+@pytest.mark.parametrize(("states", "length"), [(2, 3), (3, 12), (12, 40)])
+def test_the_printed_arithmetic_is_right(states, length, decimals):
+    text = str(dense(states).explain([f"w{n % 7}" for n in range(length)], decimals=decimals))
+    equations = EQUATION.findall(text)
+    assert len(equations) > 3 * states * length
+    for factors, divisor, sign, result in equations:
+        value = math.prod(map(Fraction, factors.split(" x "))) / Fraction(divisor or 1)
+        is_exact = sign == "=" and "." not in factors + divisor
+        assert abs(value / Fraction(result) - 1) <= (0 if is_exact else 0.003)
+
+
+def test_long_fractions_equal_the_plain_recurrence():
+    hmm, words = dense(4), [f"w{n % 7}" for n in range(60)]
+    model = {(one.factor.given, one.factor.outcome): one.factor.probability for one in parameters(hmm.draw())}
+    forward = {state: model[None, state] * model[state, words[0]] for state in hmm.states}
+    for word in words[1:]:
+        forward = {b: sum(p * model[a, b] for a, p in forward.items()) * model[b, word] for b in forward}
+    work = hmm.explain(words)
+    assert work.forward[-1] == forward
+    assert {state: Fraction(text) for state, text in work.to_dict()["forward"][-1].items()} == forward
+    for state, text in work.options(decimals=True).to_dict()["forward"][-1].items():
+        assert len(text) < 20
+        assert abs(Fraction(text) / forward[state] - 1) < 1e-11
+
+
+def parameters(view):
+    return [*view.transitions(), *(one for state in view.states for one in view.emissions(state))]
+
+
+def test_a_dead_cell_of_the_backward_trellis_names_its_zeros():
+    assert "N3: p(N|N) = p(plants|A) = 0" in lines(explanation("trellis"))
+
+
 def test_every_tie_is_shown():
     half = {"a": "1/2", "b": "1/2"}
     shown = lines(HMM(half, {"a": half, "b": half}, {"a": {"x": 1}, "b": {"x": 1}}).explain(["x", "x"]))
@@ -40,6 +79,7 @@ def test_every_tie_is_shown():
 def test_given_states_are_factored_even_if_impossible(machine):
     work = machine.explain(["hum", "squeal"], ["sound", "sound"], show="joint")
     assert lines(work)[6:8] == ["= 9/10 x 4/5 x 4/5 x 0", "= 0"]
+    assert lines(work.options(blank=True))[-1] == "P(sound sound, hum squeal) ________"
 
 
 def test_no_path_names_the_zeros():

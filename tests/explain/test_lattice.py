@@ -37,12 +37,19 @@ def test_the_kernels_agree_with_the_exact_engine(extra):
     for weight, path in graph.derivations():
         sentences.setdefault(tuple(edge.label for edge in path[::-1] if edge.label), []).append(weight)
     work = lattice.explain()
-    assert work.posteriors == approx([float(graph.edge_posterior(edge)) for edge in edges])
+    uses = [graph.inside[tail] * weight * graph.outside[head] for head, (tail,), weight, _ in edges]
+    assert work.posteriors == approx([float(use / graph.total) for use in uses])
     assert math.exp(work.best_sentence.log_probability) == approx(max(map(sum, sentences.values())))
     for reading in (work.best_sentence, work.sentence_of_best_path):
         assert [math.exp(path.log_probability) for path in reading.paths] == approx(
             sentences[tuple(reading.words)][:5]
         )
+
+
+def test_sentences_that_tie_are_said_to():
+    arcs = [(0, 3, "a", 2), (0, 1, "b", 1), (0, 2, "b", 1), (1, 3, None, 1), (2, 3, None, 1)]
+    assert "weigh more" not in str(Lattice.from_arcs(arcs).explain())
+    assert "weigh more" in str(Lattice.from_arcs([*arcs, (0, 3, "b", 0.1)]).explain())
 
 
 def test_a_large_lattice_says_what_it_left_out():

@@ -25,7 +25,8 @@ def components_of(needs: Mapping[Hashable, Iterable[Hashable]]) -> list[list[Has
                     visits.append((other, len(open_nodes), iter(needs[other])))
                     open_nodes.append(other)
                     break
-                lowest[node] = min(lowest[node], lowest[other])
+                if lowest[other] < lowest[node]:
+                    lowest[node] = lowest[other]
             else:
                 visits.pop()
                 if lowest[node] < place:

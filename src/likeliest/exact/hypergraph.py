@@ -4,14 +4,13 @@ import heapq
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from functools import cached_property
-from itertools import count, takewhile
+from functools import cache, cached_property
+from itertools import count, groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from likeliest.errors import InputError
 from likeliest.exact.components import components_of, solve
-
-_ZERO, _ONE = Fraction(0), Fraction(1)
 
 # A list that shares its tail with others: None, or (first item, rest).
 _Linked = tuple[Any, Any] | None
@@ -22,7 +21,7 @@ class Edge(NamedTuple):
 
     head: Hashable
     tails: tuple[Hashable, ...]
-    weight: Fraction
+    weight: Any  # A fraction, or an integer.
     label: Any = None
 
 
@@ -44,13 +43,13 @@ class Hypergraph:
     1 1/2
     """
 
-    def __init__(self, edges: Iterable[Edge], goal: Hashable) -> None:
-        self.goal = goal
-        self.incoming: dict[Hashable, list[Edge]] = {goal: []}
-        for edge in edges:
-            self.incoming.setdefault(edge.head, []).append(edge)
-            for tail in edge.tails:
-                self.incoming.setdefault(tail, [])
+    def __init__(self, edges: Iterable[Edge], goal: Hashable, whole: bool = False) -> None:
+        """With `whole`, the weights are integers and there is no cycle, and the values are integers too."""
+        self.goal, self.incoming = goal, dict[Hashable, list[Edge]]({goal: []})
+        self._zero: Any = 0 if whole else Fraction(0)
+        for head, run in groupby(edges, itemgetter(0)):
+            self.incoming.setdefault(head, []).extend(own := list(run))
+            self.incoming |= {tail: [] for edge in own for tail in edge.tails if tail not in self.incoming}
 
     @property
     def total(self) -> Fraction:
@@ -60,16 +59,13 @@ class Hypergraph:
     @cached_property
     def best(self) -> dict[Hashable, Fraction]:
         """The weight of each node's best derivation."""
-        best = dict.fromkeys(self.incoming, _ZERO)
-        for nodes in _components(self.incoming):
+        best = dict.fromkeys(self.incoming, self._zero)
+        for nodes, is_cycle in self._components:
             for _ in range(len(nodes) + 1):  # A best derivation passes through no node twice on a branch.
                 before = [best[node] for node in nodes]
                 for node in nodes:
-                    best[node] = max([best[node], *(value_of(edge, best) for edge in self.incoming[node])])
-                alone = len(nodes) == 1 and all(
-                    nodes[0] not in edge.tails for edge in self.incoming[nodes[0]]
-                )
-                if alone or before == [best[node] for node in nodes]:
+                    best[node] = max(values_of(self.incoming[node], best), default=self._zero)
+                if not is_cycle or before == [best[node] for node in nodes]:
                     break
             else:
                 raise InputError("a cycle has weight over 1, so no derivation is best", "lower its weights")
@@ -78,107 +74,97 @@ class Hypergraph:
     @cached_property
     def inside(self) -> dict[Hashable, Fraction]:
         """The sum over each node's derivations: in a trellis, the forward weight."""
-        inside = dict.fromkeys(self.incoming, _ZERO)
-        for nodes in self._live_components:
-            # While the component's own nodes are still zero, edges that use them add nothing.
-            values = {
-                node: sum((value_of(edge, inside) for edge in self._live[node]), _ZERO) for node in nodes
-            }
-            if links := self._links(nodes, inside):
-                solve(values, links)
-            inside.update(values)
+        inside = dict.fromkeys(self.incoming, self._zero)
+        for nodes, is_cycle in self._components:
+            # An edge that no derivation uses must not count as part of a cycle.
+            parts = _components({node: self._live(node) for node in nodes}) if is_cycle else [(nodes, False)]
+            for part, loops in parts:
+                # While the part's own nodes are still zero, edges that use them add nothing.
+                values = {node: sum(values_of(self.incoming[node], inside), self._zero) for node in part}
+                if loops:
+                    solve(values, self._links(part, inside))
+                inside.update(values)
         return inside
 
     @cached_property
     def outside(self) -> dict[Hashable, Fraction]:
         """The sum over all ways to finish the goal from each node: in a trellis, the backward weight."""
-        outside, inside = dict.fromkeys(self.incoming, _ZERO) | {self.goal: _ONE}, self.inside
-        # Nodes with no derivation have an outside weight too, so no edge is left out for its tails.
-        usable = {node: [edge for edge in edges if edge.weight] for node, edges in self.incoming.items()}
-        for nodes in reversed(_components(usable)):
+        outside = dict.fromkeys(self.incoming, self._zero) | {self.goal: self._zero + 1}
+        for nodes, is_cycle in reversed(self._components):
             values = {node: outside[node] for node in nodes}
-            links: list[tuple[Hashable, Hashable, Fraction]] = []
-            exits: list[tuple[Hashable, Hashable, Fraction]] = []
-            for edge in (edge for node in nodes for edge in usable[node]):
-                for place, tail in enumerate(edge.tails):
-                    weight = _without(edge, place, inside)
-                    (links if tail in values else exits).append((tail, edge.head, weight))
-            if links:
-                solve(values, links)
+            if is_cycle:
+                uses = ((tail, node, weight) for node in nodes for tail, weight in self._uses(node))
+                solve(values, [use for use in uses if use[0] in values])
+            for node, value in values.items():
+                for tail, weight in self._uses(node) if value else ():
+                    outside[tail] += weight * value
             outside.update(values)
-            for tail, head, weight in exits:
-                outside[tail] += weight * outside[head]
         return outside
+
+    def _uses(self, node: Hashable) -> list[tuple[Hashable, Fraction]]:
+        """Each tail of each edge into a node, with the rest of that edge's weight."""
+        return [
+            (tail, edge.weight if len(edge.tails) == 1 else _without(edge, place, self.inside))
+            for edge in self.incoming[node]
+            for place, tail in enumerate(edge.tails)
+        ]
 
     def posterior(self, node: Hashable) -> Fraction:
         """How often a derivation of the goal is expected to use a node. The total must not be zero."""
         return self.inside[node] * self.outside[node] / self.total
 
-    def edge_posterior(self, edge: Edge) -> Fraction:
-        return value_of(edge, self.inside) * self.outside[edge.head] / self.total
-
     def best_edges(self, node: Hashable) -> list[Edge]:
         """Every edge into a node that ties for its best derivation: its back-pointers."""
-        return [edge for edge in self._live[node] if value_of(edge, self.best) == self.best[node]]
-
-    def best_derivations(self) -> Iterator[Derivation]:
-        """Every derivation of the goal that ties for best. There can be very many."""
-        return takewhile(lambda derivation: derivation.weight == self.best[self.goal], self.derivations())
+        edges, best = self.incoming[node], self.best[node]
+        return [
+            edge for edge, value in zip(edges, values_of(edges, self.best), strict=True) if value == best != 0
+        ]
 
     def derivations(self) -> Iterator[Derivation]:
         """The goal's derivations, best first, as they are asked for. Ties go by the order of the edges.
 
         This is A* over partial derivations, from the top down, and `best` is an exact estimate of the rest.
+        The queue holds each one's share of the best weight, which is a much shorter fraction than its own.
         """
-        if not self.best[self.goal]:
-            return
-        ranked: dict[Hashable, list[tuple[Fraction, Edge]]] = {}
-        waiting: list[tuple[Fraction, int, Fraction, int, _Linked, _Linked]] = []
+        ranked = cache(self._ranked)
+        waiting: list[tuple[float, Fraction, int, Fraction, int, _Linked, _Linked]] = []
         newest = count(0, -1)  # Of equals the newest goes first, so that ties are finished one by one.
 
-        def offer(weight: Fraction, rank: int, unmade: Any, chosen: _Linked) -> None:
-            """Make the first unmade node by its edge of this rank. `weight` assumes its best edge."""
-            node = unmade[0]
-            if node not in ranked:
-                shares = [(value_of(edge, self.best) / self.best[node], edge) for edge in self._live[node]]
-                ranked[node] = sorted(shares, key=lambda share: -share[0])
-            if rank < len(ranked[node]):
-                heapq.heappush(
-                    waiting, (-weight * ranked[node][rank][0], next(newest), weight, rank, unmade, chosen)
-                )
+        def offer(share: Fraction, rank: int, unmade: Any, chosen: _Linked) -> None:
+            """Make the first unmade node by its edge of this rank. `share` assumes its best edge."""
+            if rank < len(choices := ranked(unmade[0])):
+                own = -share * Fraction(choices[rank][0], choices[0][0])
+                heapq.heappush(waiting, (float(own), own, next(newest), share, rank, unmade, chosen))
 
-        offer(self.best[self.goal], 0, (self.goal, None), None)
+        offer(Fraction(1), 0, (self.goal, None), None)
         while waiting:
-            negated, _, weight, rank, unmade, chosen = heapq.heappop(waiting)
-            assert unmade is not None
-            offer(weight, rank + 1, unmade, chosen)
-            edge, rest = ranked[unmade[0]][rank][1], unmade[1]
-            for tail in reversed(edge.tails):
-                rest = (tail, rest)
-            if rest is None:
-                yield Derivation(-negated, _unlinked((edge, chosen))[::-1])
-            else:
-                offer(-negated, 0, rest, (edge, chosen))
+            _, negated, _, share, rank, unmade, chosen = heapq.heappop(waiting)
+            while unmade is not None:
+                offer(share, rank + 1, unmade, chosen)
+                edge, unmade = ranked(unmade[0])[rank][1], unmade[1]
+                for tail in reversed(edge.tails):
+                    unmade = (tail, unmade)
+                share, rank, chosen = -negated, 0, (edge, chosen)
+            yield Derivation(share * self.best[self.goal], _unlinked(chosen)[::-1])
 
-    @cached_property
-    def _live(self) -> dict[Hashable, list[Edge]]:
+    def _ranked(self, node: Hashable) -> list[tuple[Fraction, Edge]]:
+        pairs = zip(values_of(self.incoming[node], self.best), self.incoming[node], strict=True)
+        return sorted(filter(itemgetter(0), pairs), key=itemgetter(0), reverse=True)
+
+    def _live(self, node: Hashable) -> list[Edge]:
         """The edges that are part of some derivation of their head."""
-        best = self.best
-        return {
-            node: [edge for edge in edges if edge.weight and all(best[tail] for tail in edge.tails)]
-            for node, edges in self.incoming.items()
-        }
+        return [edge for _, edge in self._ranked(node)]
 
     @cached_property
-    def _live_components(self) -> list[list[Hashable]]:
-        return _components(self._live)
+    def _components(self) -> list[tuple[list[Hashable], bool]]:
+        return _components(self.incoming)
 
     def _links(
         self, nodes: list[Hashable], inside: Mapping[Hashable, Fraction]
     ) -> list[tuple[Any, Any, Fraction]]:
         """(head, tail, the rest of the edge's weight) for the edges that stay within a component."""
         members, links = set(nodes), []
-        for edge in (edge for node in nodes for edge in self._live[node]):
+        for edge in (edge for node in nodes for edge in self._live(node)):
             places = [place for place, tail in enumerate(edge.tails) if tail in members]
             if len(places) > 1:
                 raise InputError(
@@ -188,19 +174,27 @@ class Hypergraph:
         return links
 
 
-def value_of(edge: Edge, values: Mapping[Hashable, Fraction]) -> Fraction:
-    """An edge's weight times the values of its tails."""
-    return math.prod((values[tail] for tail in edge.tails), start=edge.weight)
+def values_of(edges: list[Edge], values: Mapping[Hashable, Fraction]) -> list[Fraction]:
+    """Each edge's weight times the values of its tails."""
+    return [
+        weight * values[tails[0]]
+        if len(tails) == 1
+        else math.prod(map(values.__getitem__, tails), start=weight)
+        for _, tails, weight, _ in edges
+    ]
 
 
 def _without(edge: Edge, place: int, values: Mapping[Hashable, Fraction]) -> Fraction:
-    return value_of(edge._replace(tails=edge.tails[:place] + edge.tails[place + 1 :]), values)
+    return values_of([edge._replace(tails=edge.tails[:place] + edge.tails[place + 1 :])], values)[0]
 
 
-def _components(incoming: Mapping[Hashable, list[Edge]]) -> list[list[Hashable]]:
-    return components_of(
-        {node: [tail for edge in edges for tail in edge.tails] for node, edges in incoming.items()}
-    )
+def _components(incoming: Mapping[Hashable, list[Edge]]) -> list[tuple[list[Hashable], bool]]:
+    """Each after all that it needs, and whether it holds a cycle. Tails that are not heads are ignored."""
+    needs = {
+        node: [tail for _, tails, weight, _ in edges if weight for tail in tails if tail in incoming]
+        for node, edges in incoming.items()
+    }
+    return [(nodes, len(nodes) > 1 or nodes[0] in needs[nodes[0]]) for nodes in components_of(needs)]
 
 
 def _unlinked(linked: _Linked) -> list[Any]:

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
+from contextvars import ContextVar
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
-from functools import reduce
+from functools import cache, lru_cache, reduce
 from typing import Any, TypeAlias
 
 from likeliest.trees import Tree
@@ -13,8 +14,12 @@ Number: TypeAlias = Fraction | Decimal
 
 ZERO, ONE = Fraction(0), Fraction(1)
 
-_CONTEXT = Context(prec=12, Emin=MIN_EMIN, Emax=MAX_EMAX)
-_SHORT_BITS = 1000
+LONGEST_FRACTION = 12  # Digits above or below the line. Nobody reads more, so a longer one is shown rounded.
+IN_DECIMALS = ContextVar("IN_DECIMALS", default=False)
+"""Whether `as_json` rounds fractions."""
+
+_CONTEXT, _WIDE = (Context(prec=digits, Emin=MIN_EMIN, Emax=MAX_EMAX) for digits in (12, 30))
+_SHORT_BITS, _LEADING_BITS = 1000, 128
 
 
 def log_of(number: Number) -> float:
@@ -39,11 +44,28 @@ def from_log(log: float) -> Number:
 
 
 def rounded(number: Number) -> Decimal:
-    if isinstance(number, Decimal):
-        return number
-    if number.denominator.bit_length() > _SHORT_BITS:  # Converting all the digits takes quadratic time.
-        return rounded(from_log(log_of(number)))
-    return _CONTEXT.divide(number.numerator, number.denominator)
+    return number if isinstance(number, Decimal) else _rounded_ratio(*number.as_integer_ratio())
+
+
+def _rounded_ratio(top: int, bottom: int) -> Decimal:
+    """From the leading bits, since converting all the digits takes quadratic time."""
+    if (top | bottom).bit_length() <= _SHORT_BITS:
+        return _CONTEXT.divide(top, bottom)
+    up, down = (max(part.bit_length() - _LEADING_BITS, 0) for part in (top, bottom))
+    return _CONTEXT.multiply(_WIDE.divide(top >> up, bottom >> down), _WIDE.power(2, up - down))
+
+
+def readable(top: int, bottom: int) -> Number:
+    """A ratio of at most 1, rounded if it is long even in its lowest terms, which take long to find.
+
+    >>> readable(7**999, 3 * 7**999), readable(7**999 + 1, 3 * 7**999)
+    (Fraction(1, 3), Decimal('0.333333333333'))
+    """
+    if bottom.bit_length() <= _SHORT_BITS or not top:
+        return Fraction(top, bottom)
+    spare = bottom.bit_length() - _LEADING_BITS
+    near = Fraction(top >> spare, bottom >> spare).limit_denominator(10**LONGEST_FRACTION)
+    return near if top * near.denominator == bottom * near.numerator else _rounded_ratio(top, bottom)
 
 
 def product(*factors: Number) -> Number:
@@ -72,17 +94,34 @@ def as_record(values: Mapping[Any, Any]) -> dict[str, Any]:
 
 def as_json(value: Any) -> Any:
     """Named tuples become objects, and numbers become strings: "4/25" if exact, and else "1.6e-1"."""
-    if isinstance(value, str | Tree):
-        return str(value)
     if isinstance(value, Decimal):
         return f"{value:e}"
-    if isinstance(value, Fraction):
-        top, bottom = map(Decimal, value.as_integer_ratio())  # `str` refuses a long integer.
-        return f"{top}" if bottom == 1 else f"{top}/{bottom}"
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, Mapping):
-        return as_record(value)
+    if isinstance(value, str | Tree):
+        return str(value)
     if isinstance(value, list | tuple):
-        return [as_json(item) for item in value]
+        return as_record(value._asdict()) if hasattr(value, "_asdict") else list(map(as_json, value))
+    if isinstance(value, dict):
+        return as_record(value)
+    if type(value) is Fraction:
+        top, bottom = value.as_integer_ratio()
+        if bottom == 1:
+            return _digits(top)
+        return f"{rounded(value):e}" if IN_DECIMALS.get() else f"{_digits(top)}/{_digits(bottom)}"
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@lru_cache(64)  # The cells of a column often share their denominator.
+def _digits(number: int) -> str:
+    """By halves, since `str` refuses a long integer."""
+    if number.bit_length() <= 2 * _SHORT_BITS:
+        return str(number)
+    places = 1 << ((number.bit_length() // 5).bit_length() - 1)
+    high, low = divmod(number >> places, _power_of_five(places))
+    return _digits.__wrapped__(high) + _digits.__wrapped__(
+        low << places | number & ((1 << places) - 1)
+    ).zfill(places)
+
+
+@cache
+def _power_of_five(exponent: int) -> int:
+    return int(5**exponent)

@@ -2,7 +2,7 @@
 
 import math
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,6 @@ from likeliest.errors import NoPathError
 from likeliest.exact.numbers import Number, from_log, log_of
 from likeliest.exact.trellis import Ties, Trellis
 from likeliest.exact.weights import Chances, Weights
-
-if TYPE_CHECKING:
-    pass
 
 _CLOSE = 1e-13
 
@@ -38,7 +35,7 @@ class RoundedTrellis(Trellis):
         return getattr(self._hmm, f"log_{table}")(self.observations)  # type: ignore[no-any-return]
 
     def _logs_into(self, state: Any) -> tuple[list[Any], list[int], Floats]:
-        chances: Chances = self.weights.end if state is None else self.weights.into(state)
+        chances: Chances = self.weights.into(state)
         return (
             list(chances),
             [self._ids[other] for other in chances],

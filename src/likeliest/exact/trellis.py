@@ -11,7 +11,17 @@ import numpy as np
 
 from likeliest._arrays import Floats
 from likeliest.errors import quoted
-from likeliest.exact.numbers import ONE, ZERO, Number, as_record, from_log, log_of, product, quotient
+from likeliest.exact.numbers import (
+    IN_DECIMALS,
+    ONE,
+    ZERO,
+    Number,
+    as_record,
+    from_log,
+    log_of,
+    product,
+    quotient,
+)
 from likeliest.exact.weights import Factor, Weights
 
 Column = dict[Any, Number]
@@ -76,8 +86,15 @@ class Trellis(ABC):
         self.weights, self.observations, self.symbols = weights, observations, symbols
         self.states, self.length, self.given_states = weights.states, len(symbols), states
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.weights, self.observations, self.symbols, self.given_states)
+
     @abstractmethod
-    def cell(self, table: str, position: int, state: Any) -> Number: ...
+    def cell(self, table: str, position: int, state: Any) -> Number:
+        """To be shown, so a fraction that is too long to read may be rounded."""
+
+    def whole_cell(self, table: str, position: int, state: Any) -> Number:
+        return self.cell(table, position, state)
 
     @abstractmethod
     def logs(self, table: str, position: int) -> dict[Any, float]:
@@ -111,7 +128,8 @@ class Trellis(ABC):
         """The position from which every path has probability zero."""
 
     def table(self, name: str) -> list[Column]:
-        return [{state: self.cell(name, t, state) for state in self.states} for t in range(self.length)]
+        cell = self.cell if IN_DECIMALS.get() else self.whole_cell
+        return [{state: cell(name, t, state) for state in self.states} for t in range(self.length)]
 
     viterbi = cached_property(lambda self: self.table("viterbi"))
     forward = cached_property(lambda self: self.table("forward"))
@@ -126,38 +144,44 @@ class Trellis(ABC):
     def best_given_observations(self) -> Number | None:
         return quotient(self.best.probability, self.total) if self.total else None
 
-    def terms(self, table: str, position: int, state: Any) -> list[Term]:
-        """Those that are not zero, in the order of the states. Backward, position -1 is the start."""
-        if table == "backward":
-            return self._terms_after(position, state)
-        weights, at_end = self.weights, position == self.length
-        emitted = [] if at_end else [self.emission(position, state)]
-        if position == 0:
-            return _nonzero([_term(None, None, [weights.transition(None, state).factor, *emitted])])
-        terms, alive = [], self.logs(table, position - 1)
-        for other, chance in (weights.end if at_end else weights.into(state)).items():
-            if other in alive:
-                moved = [Factor("transition", state, other, chance)] * (weights.has_end or not at_end)
-                terms.append(_term(other, self.cell(table, position - 1, other), moved + emitted))
-        return _nonzero(terms)
+    def sources(self, table: str, position: int, state: Any) -> dict[Any, float]:
+        """The neighbouring states whose terms of a cell are not zero, each with that term's natural log.
 
-    def _terms_after(self, position: int, state: Any) -> list[Term]:
+        They are in the order of the states. Backward, position -1 is the start.
+        """
         weights = self.weights
-        if position == self.length - 1:
-            return _nonzero(
-                [_term(None, None, [weights.transition(state, None).factor] if weights.has_end else [])]
-            )
-        return _nonzero(
-            [
-                _term(
-                    other,
-                    self.cell("backward", position + 1, other),
-                    [Factor("transition", other, state, chance), self.emission(position + 1, other)],
-                )
-                for other, chance in (weights.start if state is None else weights.out_of(state)).items()
-                if other in self.emitting(position + 1)
-            ]
+        if table == "backward" and position == self.length - 1:
+            return {None: log_of(weights.end[state])} if state in weights.end else {}
+        if table == "backward":
+            after, emitting = self.logs(table, position + 1), self.emitting(position + 1)
+            moves = (weights.start if state is None else weights.out_of(state)).items()
+            return {
+                other: after[other] + log_of(chance) + log_of(emitting[other])
+                for other, chance in moves
+                if other in after and other in emitting
+            }
+        if not (emitted := ONE if state is None else self.emitting(position).get(state)):
+            return {}
+        if position == 0:
+            return {None: log_of(weights.start[state] * emitted)} if state in weights.start else {}
+        before, own = self.logs(table, position - 1), log_of(emitted)
+        return {
+            other: before[other] + log_of(chance) + own
+            for other, chance in weights.into(state).items()
+            if other in before
+        }
+
+    def term(self, table: str, position: int, state: Any, other: Any) -> Term:
+        """The term of a cell that one of its `sources` gives."""
+        backward = table == "backward"
+        given, outcome, step = (state, other, position + 1) if backward else (other, state, position)
+        factors = [self.weights.move(given, outcome)] * (outcome is not None or self.weights.has_end)
+        factors += [] if outcome is None else [self.emission(step, outcome)]
+        carried = None if other is None else self.cell(table, step if backward else position - 1, other)
+        value = product(
+            product(*(factor.probability for factor in factors)), ONE if carried is None else carried
         )
+        return Term(other, carried, factors, value)
 
     def emitting(self, position: int) -> dict[Any, Fraction]:
         return self.weights.emitting(self.symbols[position])
@@ -176,9 +200,8 @@ class Trellis(ABC):
             return None
         weights, factors = self.weights, []
         for t, (before, state) in enumerate(pairwise([None, *states])):
-            chance = (weights.out_of(before) if t else weights.start).get(state, ZERO)
-            factors += [Factor("transition", state, before, chance), self.emission(t, state)]
-        factors += [weights.transition(states[-1], None).factor] if weights.has_end else []
+            factors += [weights.move(before, state), self.emission(t, state)]
+        factors += [weights.move(states[-1], None)] if weights.has_end else []
         chances = [factor.probability for factor in factors]
         return Joint(
             states, factors, product(*chances) if self.exact else from_log(math.fsum(map(log_of, chances)))
@@ -229,7 +252,7 @@ class Trellis(ABC):
     def to_dict(self) -> dict[str, Any]:
         cells = [(t, self.logs("viterbi", t)) for t in range(self.length)]
         record = {"observations": self.observations, "exact": self.exact, "joint": self.joint}
-        record |= {"viterbi": self.viterbi, "forward": self.forward, "backward": self.backward}
+        record |= {name: self.table(name) for name in ("viterbi", "forward", "backward")}
         record["back_pointers"] = [{state: self.pointers(t, state) for state in alive} for t, alive in cells]
         if (position := self.no_path_at) is not None:
             record |= {"no_path_at": position, "dead_ends": self.last_dead_ends}
@@ -238,7 +261,7 @@ class Trellis(ABC):
             "total": self.total,
             "best": self.best.record(),
             "states": self.path,
-            "posteriors": self.posteriors,
+            "posteriors": self.table("posteriors"),
         }
         record |= {"best_given_observations": self.best_given_observations, "ranked": self.ranked}
         record |= {"log_probability": log_of(self.best.probability), "log_likelihood": log_of(self.total)}
@@ -251,12 +274,3 @@ class Trellis(ABC):
         """If there is no path: where each one ended, the latest first."""
         last = self.no_path_at
         return [] if last is None else [end for t in range(last, -1, -1) for end in self.dead_ends(t)]
-
-
-def _term(other: Any, carried: Number | None, factors: list[Factor]) -> Term:
-    value = product(product(*(factor.probability for factor in factors)), ONE if carried is None else carried)
-    return Term(other, carried, factors, value)
-
-
-def _nonzero(terms: list[Term]) -> list[Term]:
-    return [term for term in terms if term.value]

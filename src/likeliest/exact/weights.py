@@ -42,7 +42,10 @@ class Weights:
         self._ids, self._tables = hmm.parameters.states.ids, hmm.parameters.probabilities
         self.has_end = self._tables.end is not None
         self.into, self.out_of = cache(self._into), cache(self._out_of)
-        self.emitting = cache(self._emitting)
+        self.emitting, self.likeliest_symbols = cache(self._emitting), cache(self._likeliest_symbols)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.hmm,)
 
     @cached_property
     def start(self) -> Chances:
@@ -58,7 +61,8 @@ class Weights:
         return self._row(self._tables.transitions, self._ids[state])
 
     def _into(self, state: Any) -> Chances:
-        return self._column(self._tables.transitions, self._ids[state])
+        """None is the end."""
+        return self.end if state is None else self._column(self._tables.transitions, self._ids[state])
 
     def _emitting(self, symbol: int) -> Chances:
         """By the symbol's number. One past the last is a symbol never seen, and two past a missing one."""
@@ -76,12 +80,15 @@ class Weights:
         entries = {row: (top, bottom) for row, top, bottom in zip(*parts, strict=True)}
         return {self.states[row]: exact(*ratio) for row, ratio in entries.items() if ratio[0]}
 
-    def transition(self, state: Any, following: Any) -> Estimate:
+    def move(self, state: Any, following: Any) -> Factor:
         """None stands for the start, or for the end."""
         chances = self.start if state is None else self.end if following is None else self.out_of(state)
-        factor = Factor(
+        return Factor(
             "transition", following, state, chances.get(state if following is None else following, ZERO)
         )
+
+    def transition(self, state: Any, following: Any) -> Estimate:
+        factor = self.move(state, following)
         training = self.hmm.parameters.training
         if not training or training.order == 0:
             return Estimate(factor)
@@ -102,7 +109,7 @@ class Weights:
             return Estimate(factor)
         return _estimate(factor, training.counts.emissions.row(row), symbol, training.emission_smoothing)
 
-    def likeliest_symbols(self, state: Any) -> list[int]:
+    def _likeliest_symbols(self, state: Any) -> list[int]:
         """The numbers of all that a state can emit, likeliest first."""
         if self.hmm.parameters.numeric:
             return []

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any
 
-from likeliest.exact.numbers import Number, log_of
+from likeliest.exact.numbers import Number
 from likeliest.exact.trellis import Term, Trellis
 from likeliest.exact.weights import Factor
 from likeliest.explain.drawing.lettering import name_of
@@ -32,7 +32,7 @@ class Cells:
     def __init__(self, trellis: Trellis, table: str, notation: Notation) -> None:
         self.trellis, self.table, self.notation = trellis, table, notation
         self.whole = len(trellis.states) <= ALL_STATES
-        self.rows, self.terms = cache(self._rows), cache(self._terms)
+        self.rows, self.sources, self.working = cache(self._rows), cache(self._sources), cache(self._working)
         first = max((trellis.no_path_at or 0) + 2 - MOST_STEPS, 0) if trellis.length > MOST_STEPS else 0
         self.positions = range(first, min(first + MOST_STEPS, trellis.length))
 
@@ -97,34 +97,38 @@ class Cells:
     def neighbour(self, position: int) -> int:
         return position + 1 if self.table == "backward" else position - 1
 
-    def _terms(self, position: int, state: Any) -> list[Term]:
-        return self.trellis.terms(self.table, position, state)
+    def _sources(self, position: int, state: Any) -> dict[Any, float]:
+        return self.trellis.sources(self.table, position, state)
+
+    def _term(self, position: int, state: Any, other: Any) -> Term:
+        return self.trellis.term(self.table, position, state, other)
 
     def pointers(self, position: int, state: Any) -> list[Any]:
         return self.trellis.pointers(position, state) if self.table == "viterbi" else []
 
     def summary(self, position: int, state: Any) -> str:
         """The arithmetic in a few characters: the winning product, or the sum."""
-        terms, pointers = self.terms(position, state), self.pointers(position, state)
-        terms = [term for term in terms if term.other in pointers][:1] or terms
+        others = self.pointers(position, state)[:1] or self.sources(position, state)
+        terms = [self._term(position, state, other) for other in others] if len(others) < 5 else []
         if len(terms) == 1:
             return self.notation.product(numbers) if len(numbers := _numbers(terms[0])) > 1 else ""
-        return " + ".join(self.notation.number(term.value) for term in terms) if len(terms) < 5 else ""
+        return " + ".join(self.notation.number(term.value) for term in terms)
 
-    def working(self, position: int, state: Any) -> list[str]:
-        name, terms = self.name(position, state), self.terms(position, state)
-        if not terms:
+    def _working(self, position: int, state: Any) -> list[str]:
+        name, sources = self.name(position, state), self.sources(position, state)
+        if not sources:
             return [f"{name}: {self._why_zero(position, state)}"]
-        if len(terms) == 1:
-            return [f"{name}: {self._line(position, terms[0])}"]
-        pointers, shown = self.pointers(position, state), terms
-        if len(terms) > ALL_STATES:
-            shown = sorted(terms, key=lambda term: (term.other not in pointers, -log_of(term.value)))[
+        pointers, shown = self.pointers(position, state), list(sources)
+        if len(sources) > ALL_STATES:
+            shown = sorted(sources, key=lambda other: (other not in pointers, -sources[other]))[
                 :LEADING_STATES
             ]
+        lines = [self._line(position, self._term(position, state, other)) for other in shown]
+        if len(sources) == 1:
+            return [f"{name}: {lines[0]}"]
         mark = "  <- best" if len(pointers) == 1 else "  <- tie"
-        lines = [self._line(position, term) + mark * (term.other in pointers) for term in shown]
-        lines += [f"and {len(terms) - len(shown):,} more, none greater"] * (len(shown) < len(terms))
+        lines = [line + mark * (other in pointers) for line, other in zip(lines, shown, strict=True)]
+        lines += [f"and {len(sources) - len(shown):,} more, none greater"] * (len(shown) < len(sources))
         result = self.notation.equals(self.value(position, state))
         if pointers:
             result += f", from {self.names(position - 1, pointers, ' and ')}"
@@ -152,17 +156,24 @@ class Cells:
     def _why_zero(self, position: int, state: Any) -> str:
         trellis = self.trellis
         if self.table == "backward":
-            last = position == trellis.length - 1
-            return (
-                zeros_of([trellis.weights.transition(state, None).factor])
-                if last
-                else "0, since no path goes on"
-            )
+            return self._why_stuck(position, state)
         if state is not None and not (emitted := trellis.emission(position, state)).probability:
             return zeros_of([emitted])
         alive = list(trellis.logs(self.table, position - 1)) if position else [None]
-        zeros = [trellis.weights.transition(other, state).factor for other in alive]
+        zeros = [trellis.weights.move(other, state) for other in alive]
         return zeros_of(zeros) if zeros else "0, since no path gets this far"
+
+    def _why_stuck(self, position: int, state: Any) -> str:
+        """One zero for each way on that has a future."""
+        trellis = self.trellis
+        if position == trellis.length - 1:
+            return zeros_of([trellis.weights.move(state, None)])
+        emitting = trellis.emitting(position + 1)
+        zeros = [
+            trellis.weights.move(state, other) if other in emitting else trellis.emission(position + 1, other)
+            for other in trellis.logs(self.table, position + 1)
+        ]
+        return zeros_of(zeros) if zeros else "0, since no path goes on"
 
 
 def _numbers(term: Term) -> list[Number]:

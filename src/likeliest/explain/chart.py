@@ -20,12 +20,16 @@ MOST_WAYS = 6
 
 def rule_of(tree: Tree) -> str:
     """With an arrow if it has one level, and else in brackets."""
-    if any(isinstance(child, Tree) and child.children for child in tree.children):
+    if _is_deep(tree):
         return str(tree)
     parts = (
         name_of(child.label) if isinstance(child, Tree) else f"'{name_of(child)}'" for child in tree.children
     )
     return f"{name_of(tree.label)} -> {' '.join(parts)}"
+
+
+def _is_deep(tree: Tree) -> bool:
+    return any(isinstance(child, Tree) and child.children for child in tree.children)
 
 
 def chart_blocks(work: Parses, notation: Notation) -> list[Block]:
@@ -40,8 +44,12 @@ def chart_blocks(work: Parses, notation: Notation) -> list[Block]:
     hidden = len(entries) - len(shown)
     notes = [f"Left out: {counted(hidden, 'less likely entry', 'less likely entries')}."] * bool(hidden)
     meaning = "Beside each label is its " + ("inside probability." if has_sums else "posterior.")
-    if not has_sums and any(entry.posterior > 1.001 for entry in shown):
+    if any(entry.posterior > 1.001 for entry in shown):
         notes.append("A posterior over 1 counts a label that unary rules repeat.")
+    deep = has_sums and work.parses and any(_is_deep(tree) for tree, _ in work.grammar.rules)
+    caveat = ["A posterior also counts a label within an elementary tree, which inside does not."] * bool(
+        deep
+    )
 
     def figures() -> list[Figure]:
         words = list(map(name_of, work.words))
@@ -66,18 +74,24 @@ def chart_blocks(work: Parses, notation: Notation) -> list[Block]:
         ]
         return [Figure("Chart", items, key=key if items is drawn[-1] else ()) for items in drawn]
 
-    headings = ["entry", "words", *["inside", "best derivation"] * has_sums, "posterior"]
+    headings = [
+        "entry",
+        "words",
+        *["inside", "best derivation"] * has_sums,
+        *["posterior"] * bool(work.parses),
+    ]
     rows = [
         [
             Answer(_name(one)),
             Answer(words_of(work.words[one.start : one.end], 8)),
-            *(notation.answer(value) for value in one[3:] if value is not None),
+            *(notation.answer(value) for value in (one.inside, one.best) if value is not None),
+            *[notation.answer(one.posterior)] * bool(work.parses),
         ]
         for one in shown
     ]
     lines = [line for own in workings.values() for line in own]
     return [
-        Picture(figures, [Table(headings, rows, 2), *notes], is_answer=not whole),
+        Picture(figures, [Table(headings, rows, 2), *caveat, *notes], is_answer=not whole),
         *[Working(lines, folded=True)] * has_sums,
     ]
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from likeliest._files import PathLike, plain_suffix, writing
 from likeliest.errors import InputError, quoted
+from likeliest.exact.numbers import IN_DECIMALS
 from likeliest.explain import FORMATS, SUFFIXES
 from likeliest.explain.drawing import dot, latex, page, svg, terminal
 from likeliest.explain.drawing.document import Document, blanked
@@ -54,7 +55,11 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         """All the numbers, ready for JSON."""
-        record: dict[str, Any] = self.work.to_dict()
+        setting = IN_DECIMALS.set(self.decimals)
+        try:
+            record: dict[str, Any] = self.work.to_dict()
+        finally:
+            IN_DECIMALS.reset(setting)
         return record | ({"error": self.failure} if self.failure else {})
 
     def render(self, to: str = "text") -> str:
@@ -69,7 +74,7 @@ class Explanation:
                 raise InputError("JSON holds every answer, so it cannot be blank", "choose another format")
             return json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False) + "\n"
         if to == "text":
-            return terminal.text_of(self._document("x"))
+            return self._text()
         if to in ("html", "latex"):
             return (page.page_of if to == "html" else latex.latex_of)(self._document())
         pictures = self._pictures()
@@ -90,6 +95,14 @@ class Explanation:
             document = document._replace(sections=[named[name] for name in self.show])
         return blanked(document) if self.blank else document
 
+    def _text(self) -> str:
+        text = terminal.text_of(self._document("x"))
+        if text.count("\n") == 1 and not self.failure:
+            raise InputError(
+                "this part has no text", "show another, or write a picture as .html, .svg or .tex"
+            )
+        return text
+
     def _pictures(self) -> list[list[Figure]]:
         if self.show:
             pictures = list(map(list, self._document().pictures()))
@@ -101,7 +114,7 @@ class Explanation:
         return pictures
 
     def __repr__(self) -> str:
-        return self.render().removesuffix("\n")
+        return terminal.text_of(self._document("x")).removesuffix("\n")
 
     def _repr_html_(self) -> str:
         return page.fragment_of(self._document())

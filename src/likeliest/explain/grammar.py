@@ -75,11 +75,11 @@ def _answer(work: Parses, notation: Notation) -> list[Block]:
         ["P(words)", notation.with_decimal(total := product(work.total, best.lattice_weight))],
         ["P(parse given words)", notation.with_decimal(quotient(best.probability, total))],
     ]
-    notes = ["Another parse has the best derivation, but this one's derivations weigh more together."] * len(
-        rivals
-    )
-    if rivals and rivals[0].probability == best.probability:
-        notes = ["Another parse has the best derivation, and the two parses tie."]
+    notes = []
+    if tied := [parse for parse in work.parses[1:] if parse.probability == best.probability]:
+        notes = [f"Another parse ties with it: {tied[0].tree}"]
+    elif rivals:
+        notes = ["Another parse has the best derivation, but this one's derivations weigh more together."]
     if not work.search.proved:
         most = notation.number(from_log(work.search.upper_bound)) if work.search.upper_bound < 1e6 else "1"
         notes = [f"The search stopped before it proved its answer. No parse's probability is over {most}."]

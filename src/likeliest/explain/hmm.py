@@ -158,7 +158,7 @@ def _joint(trellis: Trellis, notation: Notation) -> list[Block]:
         lines.append(
             f"P(these states | observations) = {ratio} {notation.equals(quotient(value, trellis.total))}"
         )
-    return [Working(lines)]
+    return [Working(lines, question=lines[0] if trellis.given_states else "")]
 
 
 def _posteriors(trellis: Trellis, notation: Notation) -> list[Block]:
@@ -169,9 +169,23 @@ def _posteriors(trellis: Trellis, notation: Notation) -> list[Block]:
         return [posterior_figure(trellis.states, trellis.posterior_array(), path, trellis.observations)]
 
     meaning = f"P(state at a step | observations) = forward {notation.times} backward / P(observations)."
-    if trellis.length <= MOST_LISTED:
-        return [meaning, _grid(cells), *cells.left_out()]
-    return [meaning, Picture(figures, [_grid(cells), *cells.left_out()])]
+    table: list[Block] = [_grid(cells), *cells.left_out()]
+    if trellis.length > MOST_LISTED:
+        return [meaning, Picture(figures, table)]
+    lines = [
+        _posterior(cells, t, state)
+        for t in cells.positions
+        for state in cells.rows(t)
+        if cells.value(t, state)
+    ]
+    return [meaning, *table, Working(lines, folded=True)]
+
+
+def _posterior(cells: Cells, position: int, state: Any) -> str:
+    trellis, notation = cells.trellis, cells.notation
+    both = notation.product(trellis.cell(table, position, state) for table in ("forward", "backward"))
+    ratio = f"({both}) / ({notation.number(trellis.total)})"
+    return f"{cells.name(position, state)}: {ratio} {notation.equals(cells.value(position, state))}"
 
 
 def _ranked(trellis: Trellis, notation: Notation) -> list[Block]:

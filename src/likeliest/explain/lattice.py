@@ -85,7 +85,9 @@ def _answer(work: Readings) -> list[Block]:
     ]
     verdict = "The best path spells the likeliest sentence."
     if search.words != path.words:
-        verdict = "The likeliest sentence has no path as good as the best, but its paths weigh more together."
+        tie = math.isclose(search.log_probability, own.log_probability, rel_tol=1e-12, abs_tol=1e-12)
+        reason = "the two tie" if tie else "this one's paths weigh more together"
+        verdict = f"The best path spells another sentence, but {reason}."
     if not search.proved:
         most = _number(work.share(search.upper_bound))
         verdict = f"The search stopped before it proved its answer. No sentence's posterior is over {most}."
@@ -124,6 +126,8 @@ def _graph(work: Readings, rivals: list[list[int]]) -> list[Block]:
         notes.append(f"Left out: {hidden:,} of {len(graph.label):,} arcs, with posteriors up to {most:.2g}.")
     if len(best) > LONGEST_PATH:
         notes.append(f"The picture stops after {LONGEST_PATH} of the best path's {len(best):,} arcs.")
+    if work.posteriors[shown].max(initial=0) > 1.001:
+        notes.append("On a cycle, a posterior is the expected number of passes.")
     on_best, on_rival = set(best), {arc for path in rivals for arc in path}
     roles = {arc: [["plain", "rival"], ["best", "shared"]][arc in on_best][arc in on_rival] for arc in shown}
     marks = {"plain": "", "best": "best path", "rival": "likeliest sentence", "shared": "both"}

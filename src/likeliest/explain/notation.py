@@ -5,10 +5,9 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from likeliest.exact.numbers import Number, rounded
+from likeliest.exact.numbers import LONGEST_FRACTION, Number, rounded
 from likeliest.explain.drawing.lettering import Answer, name_of
 
-LONGEST_FRACTION = 12  # Digits above or below the line. Nobody reads more, so a longer one is rounded.
 MOST_WORDS = 40
 
 _EXACT, _ROUNDED = (Context(prec=digits, Emin=MIN_EMIN, Emax=MAX_EMAX) for digits in (6, 4))

@@ -92,12 +92,14 @@ def draw(model: str, file: str | None, sequence: str | None, **options: Any) -> 
     if file is None:
         return output.write(hmm.draw())
     items = (item for _, batch in observation_batches(hmm, [file], **options) for item in batch)
-    named = {str(origin.keys.get("sequence", n)): values for n, (origin, values) in enumerate(items, 1)}
-    if (chosen := next(iter(named), "1") if sequence is None else sequence) not in named:
-        raise InputError(
-            f"there is no sequence {quoted(chosen)}", f"this file has {quoted(list(named))}", file
-        )
-    return output.write(hmm.draw(named[chosen]))
+    names = []
+    for number, (origin, values) in enumerate(items, 1):
+        names.append(str(origin.keys.get("sequence", number)))
+        if sequence in (None, names[-1]):
+            return output.write(hmm.draw(values))
+    raise InputError(
+        f"there is no sequence {quoted(sequence or '1')}", f"this file has {quoted(names)}", file
+    )
 
 
 COMMANDS = [explain, explain_class, draw]

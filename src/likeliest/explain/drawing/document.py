@@ -23,6 +23,7 @@ class Working(NamedTuple):
 
     lines: Sequence[str]
     folded: bool = False
+    question: str = ""  # What a blank handout asks in their place.
 
 
 class Picture(NamedTuple):
@@ -65,11 +66,18 @@ def blanked(document: Document) -> Document:
 
 
 def _blocks(blocks: Sequence[Block]) -> list[Block]:
-    kept = (block for block in blocks if not isinstance(block, Working | Answer))
-    return [_block(block) for block in kept if not (isinstance(block, Picture) and block.is_answer)]
+    return [_block(block) for block in blocks if not _is_answer(block)]
+
+
+def _is_answer(block: Block) -> bool:
+    if isinstance(block, Working):
+        return not block.question
+    return block.is_answer if isinstance(block, Picture) else isinstance(block, Answer)
 
 
 def _block(block: Block) -> Block:
+    if isinstance(block, Working):
+        return Table((), [[block.question, BLANK]], 2)
     if isinstance(block, Table):
         rows = [[BLANK if isinstance(cell, Answer) else cell for cell in row] for row in block.rows]
         return block._replace(rows=rows)

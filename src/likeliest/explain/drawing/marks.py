@@ -86,11 +86,9 @@ Mark: TypeAlias = Text | Box | Path
 def along(curve: Sequence[Point], share: float) -> Point:
     """A point of one cubic Bézier curve."""
     rest = 1 - share
-    weights = (rest**3, 3 * rest**2 * share, 3 * rest * share**2, share**3)
-    x, y = (
-        sum(weight * point[axis] for weight, point in zip(weights, curve, strict=True)) for axis in (0, 1)
-    )
-    return x, y
+    a, b, c, d = rest**3, 3 * rest**2 * share, 3 * rest * share**2, share**3
+    (x0, y0), (x1, y1), (x2, y2), (x3, y3) = curve
+    return a * x0 + b * x1 + c * x2 + d * x3, a * y0 + b * y1 + c * y2 + d * y3
 
 
 def bounds_of(marks: Iterable[Mark], margin: float = 0) -> tuple[float, float, float, float]:

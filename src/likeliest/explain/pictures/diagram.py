@@ -4,6 +4,9 @@ import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import combinations, count
 
+import numpy as np
+
+from likeliest._arrays import Floats
 from likeliest.explain.drawing.figure import Item, Line, Link, Node, label_box, size_of
 from likeliest.explain.drawing.marks import Box, Point, Text, along
 
@@ -30,7 +33,9 @@ def ring(
     taken = list(map(_box, nodes.values()))
     items: list[Item] = list(nodes.values())
     for (source, target, text), curve, own in zip(arrows, curves, samples, strict=True):
-        label = _label(text, own, taken, [point for other in samples if other is not own for point in other])
+        label = _label(
+            text, own, taken, np.reshape([other for other in samples if other is not own], (-1, 2))
+        )
         taken.append(label_box(label))
         items.append(Link(source, target, curve, "plain", curved=True, label=label))
     return items
@@ -121,14 +126,14 @@ def _arc(source: Node, target: Node, returns: bool, nodes: dict[Hashable, Node])
     )
 
 
-def _label(text: str, own: list[Point], taken: list[Box], others: list[Point]) -> Text:
+def _label(text: str, own: list[Point], taken: list[Box], others: Floats) -> Text:
     """On its own line: clear of states and labels, then of other lines, then near the middle."""
 
     def choices() -> Iterator[tuple[float, Text]]:
         for n in range(10, _SAMPLES - 11, 2):
             box = label_box(label := Text(*own[n], text, 13))
             overlaps = sum(_gap(box, other) < 3 for other in taken)
-            crossed = sum(_holds(box, point, 4) for point in others)
+            crossed = int((abs(others - box[:2]) < (box.width / 2 + 4, box.height / 2 + 4)).all(axis=1).sum())
             yield 1000 * overlaps + 10 * crossed + abs(n - _SAMPLES / 2) / 3, label
 
     return min(choices())[1]

@@ -10,7 +10,7 @@ from likeliest.explain.drawing.lettering import Answer, name_of
 from likeliest.explain.drawing.marks import Point
 
 _COLUMN_GAP, _ROW_GAP = 60, 14
-_LONGEST_SUMMARY = 34
+_LONGEST_SUMMARY, _LONGEST_VALUE = 34, 10
 
 Key = tuple[int, Any]
 
@@ -26,12 +26,18 @@ class _Layout:
         self.on_best = {key for t, other, state in self.best for key in ((t, state), (t - 1, other))}
         keys = [(t, state) for t in self.columns for state in cells.rows(t)]
         worked = [key for key in keys if cells.is_result(key[0]) or not cells.is_edge(key[0])]
-        summaries = {key: cells.summary(*key) for key in worked}
-        brief = cells.whole and max(map(len, summaries.values())) <= _LONGEST_SUMMARY
+        summaries = {key: cells.summary(*key) if cells.whole else "" for key in worked}
+        brief = max(map(len, summaries.values())) <= _LONGEST_SUMMARY
         self.lines = {key: [Line(cells.name(*key))] for key in keys}
+        # A real corpus gives fractions of many digits, which nobody can compare at a glance.
+        long = (
+            not cells.whole
+            and max(len(cells.notation.number(cells.value(*key))) for key in worked) > _LONGEST_VALUE
+        )
+        notation = cells.notation._replace(decimals=cells.notation.decimals or long)
         for key in worked:
             summary = [Line(Answer(summaries[key]), "small")] if brief and summaries[key] else []
-            value = Line(cells.notation.answer(cells.value(*key)), "title")
+            value = Line(notation.answer(cells.value(*key)), "title")
             self.lines[key] = [Line(cells.name(*key), "small"), *summary, value]
         self._usual = "plain" if cells.whole else "faint"
         if cells.table == "viterbi":
@@ -94,7 +100,7 @@ class _Layout:
         if not node.note:
             return
         beside, pointers = cells.neighbour(position), cells.pointers(*key)
-        used = {term.other for term in cells.terms(*key)}
+        used = cells.sources(*key)
         for other in cells.rows(beside) if beside in self.columns else []:
             if (source := nodes.get((beside, other))) is None:
                 continue

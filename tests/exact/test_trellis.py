@@ -132,6 +132,10 @@ def test_a_long_sequence_is_rounded_and_does_not_underflow(examples):
     assert record["exact"] is False
     assert log_of(Fraction(record["total"])) == approx(hmm.log_likelihood(sounds))
     assert record["states"] == hmm.decode(sounds).states
+    for t in range(1, len(sounds)):
+        assert record["states"][t - 1] in record["back_pointers"][t][record["states"][t]]
+    with pytest.raises(InputError, match="JSON lists at most"):
+        trellis_of(hmm, sounds * 100).to_dict()
 
 
 def test_a_fraction_of_any_length_can_be_written():

@@ -70,6 +70,12 @@ def test_a_long_lattice_is_drawn_in_part():
     assert len(lattice._repr_svg_()) < 500_000
 
 
+def test_paths_that_would_take_long_to_rank_are_summed_all_the_same():
+    work = Lattice.from_choices([{"a": 6, None: 1}] * 600).explain()
+    assert [path.arcs for path in work.sentence_of_best_path.paths] == [work.best_path.arcs]
+    assert "too many to rank" in str(work)
+
+
 def test_scores_beyond_the_range_of_floats():
     lattice = Lattice.from_choices([{"a": 1e-200, "b": 1e-201}] * 3).scale(acoustic_scale=1e6)
     assert np.isfinite(lattice.explain().best_sentence.paths[0].log_probability)

@@ -19,6 +19,7 @@ IN_DECIMALS = ContextVar("IN_DECIMALS", default=False)
 """Whether `as_json` rounds fractions."""
 
 _CONTEXT, _WIDE = (Context(prec=digits, Emin=MIN_EMIN, Emax=MAX_EMAX) for digits in (12, 30))
+_LOG_TEN = math.log(10)
 _SHORT_BITS, _LEADING_BITS = 1000, 128
 
 
@@ -28,7 +29,7 @@ def log_of(number: Number) -> float:
         return -math.inf
     if isinstance(number, Fraction):
         return math.log(number.numerator) - math.log(number.denominator)
-    return math.log(_CONTEXT.scaleb(number, -number.adjusted())) + number.adjusted() * math.log(10)
+    return math.log(_CONTEXT.scaleb(number, -number.adjusted())) + number.adjusted() * _LOG_TEN
 
 
 def from_log(log: float) -> Number:
@@ -37,10 +38,14 @@ def from_log(log: float) -> Number:
     >>> from_log(-1000 * math.log(10) + math.log(2))
     Decimal('2E-1000')
     """
+    return Decimal(spelt_log(log)) or ZERO
+
+
+def spelt_log(log: float) -> str:
     if log < MIN_EMIN:
-        return ZERO
-    exponent, rest = divmod(log / math.log(10), 1)
-    return Decimal(f"{10**rest:.11g}e{exponent:.0f}")
+        return "0"
+    exponent, rest = divmod(log / _LOG_TEN, 1)
+    return f"{10**rest:.11g}e{exponent:+.0f}"
 
 
 def rounded(number: Number) -> Decimal:

@@ -16,6 +16,9 @@ from likeliest.lattice.results import content_of
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice
 
+RANKED_ARC_WORDS = 3_000_000  # The fractions grow with the sentence, so the work is arcs times words.
+_SHORT_SENTENCE = 20
+
 
 class Route(NamedTuple):
     """A path: indices into `Lattice.arcs()`, and the natural log of its weight."""
@@ -66,21 +69,27 @@ class Readings:
         return np.split(order, np.searchsorted(self.graph.source[order], np.arange(1, self.graph.node_count)))
 
     def _reading(self, words: list[str]) -> Reading:
-        derivations = islice(self._spelling(words).derivations(), limits.RANKED)
-        paths = [[edge.label for edge in one.edges[:-1]] for one in derivations]
+        paths = [self.best_path.arcs] * (words == self.best_path.words)
+        if graph := self._spelling(words):
+            paths = [
+                [edge.label for edge in one.edges[:-1]] for one in islice(graph.derivations(), limits.RANKED)
+            ]
         routes = [Route(arcs, math.fsum(self.content.log_weights[arcs])) for arcs in paths]
         routes.sort(key=lambda route: -route.log_probability)
         return Reading(words, self.lattice.log_likelihood(words), routes)
 
-    def _spelling(self, words: list[str]) -> Hypergraph:
-        """The paths that spell these words. A node is (lattice node, words so far).
+    def _spelling(self, words: list[str]) -> Hypergraph | None:
+        """The paths that spell these words, or None if ranking them would take long.
 
-        An arc weighs the chance that a path at its source takes it, which cannot overflow.
+        A node is (lattice node, words so far). An arc weighs the chance that a path at its source takes it,
+        which cannot overflow.
         """
         graph, ids = self.graph, {word: label for label, word in enumerate(self.content.words)}
         labels, end = [*map(ids.get, words), -1], graph.node_count - 1
         edges, nodes, seen = [Edge((end, len(words)), (), Fraction(1))], [(0, 0)], {(0, 0)}
         for node, done in nodes:
+            if len(edges) * max(len(words), _SHORT_SENTENCE) > RANKED_ARC_WORDS:
+                return None
             arcs = self.leaving[node]
             visits = self.posteriors[arcs].sum() + (node == end)
             for arc in arcs[(graph.label[arcs] < 0) | (graph.label[arcs] == labels[done])].tolist():

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from likeliest import limits
-from likeliest._arrays import Floats
+from likeliest._arrays import Floats, Integers
 from likeliest.errors import NoPathError
-from likeliest.exact.numbers import Number, from_log, log_of
+from likeliest.exact.numbers import Number, from_log, log_of, spelt_log
 from likeliest.exact.trellis import Ties, Trellis
-from likeliest.exact.weights import Chances, Weights
+from likeliest.exact.weights import Weights
 
 _CLOSE = 1e-13
+_RUN = 256
 
 
 class RoundedTrellis(Trellis):
@@ -26,7 +27,7 @@ class RoundedTrellis(Trellis):
     ) -> None:
         super().__init__(weights, observations, symbols, states)
         self._hmm, self._ids = weights.hmm, weights.hmm.parameters.states.ids
-        self.log_table, self._log_into = cache(self._log_table), cache(self._logs_into)
+        self.log_table, self._pointers = cache(self._log_table), cache(self._pointer_run)
 
     def _log_table(self, table: str) -> Floats:
         with np.errstate(divide="ignore"):
@@ -34,13 +35,35 @@ class RoundedTrellis(Trellis):
                 return np.log(self._hmm.posteriors(self.observations))
         return getattr(self._hmm, f"log_{table}")(self.observations)  # type: ignore[no-any-return]
 
-    def _logs_into(self, state: Any) -> tuple[list[Any], list[int], Floats]:
-        chances: Chances = self.weights.into(state)
-        return (
-            list(chances),
-            [self._ids[other] for other in chances],
-            np.array([*map(log_of, chances.values())]),
-        )
+    @cached_property
+    def _arrivals(self) -> tuple[Integers, Integers, Floats]:
+        """The transitions in order of the states that they reach: those, the states left, and the logs."""
+        table = self._hmm.parameters.probabilities.transitions
+        order = np.argsort(table.columns, kind="stable")
+        with np.errstate(divide="ignore"):
+            return table.columns[order], table.rows[order], np.log(table.values[order])
+
+    def _pointer_run(self, state: Any, first: int) -> list[list[Any]]:
+        """A state's back-pointers at a run of positions, from `first` + 1 on."""
+        if state is None:
+            ids = np.array([self._ids[other] for other in self.weights.end], int)
+            logs = np.array([*map(log_of, self.weights.end.values())])
+        else:
+            reached, ids, logs = self._arrivals
+            own = slice(*reached.searchsorted([self._ids[state], self._ids[state] + 1]))
+            ids, logs = ids[own], logs[own]
+        scores = self.log_table("viterbi")[first : first + _RUN, ids] + logs
+        top = scores.max(axis=1, initial=-math.inf, keepdims=True)
+        rows, places = np.nonzero((scores >= top * (1 + _CLOSE)) & (scores > -math.inf))
+        pointers: list[list[Any]] = [[] for _ in scores]
+        for row, other in zip(rows.tolist(), ids[places].tolist(), strict=True):
+            pointers[row].append(self.states[other])
+        return pointers
+
+    def written(self, table: str) -> list[dict[str, str]]:
+        texts = map(spelt_log, self.log_table(table).ravel().tolist())
+        names = list(map(str, self.states))
+        return [dict(zip(names, texts, strict=False)) for _ in range(self.length)]
 
     def cell(self, table: str, position: int, state: Any) -> Number:
         if state is None:
@@ -55,15 +78,12 @@ class RoundedTrellis(Trellis):
         return np.exp(self.log_table("posteriors"))
 
     def pointers(self, position: int, state: Any) -> list[Any]:
-        viterbi = self.log_table("viterbi")
-        if state is not None and viterbi[position, self._ids[state]] == -math.inf:
+        if state is not None and self.log_table("viterbi").item(position, self._ids[state]) == -math.inf:
             return []
         if position == 0:
             return [None]
-        others, ids, logs = self._log_into(state)
-        logs = logs + viterbi[position - 1, ids]
-        top = logs.max(initial=-math.inf)
-        return [others[n] for n in np.flatnonzero(logs >= top * (1 + _CLOSE))] if top > -math.inf else []
+        run, place = divmod(position - 1, _RUN)
+        return self._pointers(state, run * _RUN)[place]
 
     @cached_property
     def total(self) -> Number:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from likeliest._arrays import Floats
-from likeliest.errors import quoted
+from likeliest.errors import InputError, quoted
 from likeliest.exact.numbers import (
     IN_DECIMALS,
     ONE,
@@ -25,6 +25,8 @@ from likeliest.exact.numbers import (
 from likeliest.exact.weights import Factor, Weights
 
 Column = dict[Any, Number]
+
+LISTED_CELLS = 500_000
 
 
 class Term(NamedTuple):
@@ -128,8 +130,14 @@ class Trellis(ABC):
         """The position from which every path has probability zero."""
 
     def table(self, name: str) -> list[Column]:
+        return [{state: self.whole_cell(name, t, state) for state in self.states} for t in range(self.length)]
+
+    def written(self, table: str) -> list[dict[str, str]]:
+        """A table for JSON."""
         cell = self.cell if IN_DECIMALS.get() else self.whole_cell
-        return [{state: cell(name, t, state) for state in self.states} for t in range(self.length)]
+        return [
+            as_record({state: cell(table, t, state) for state in self.states}) for t in range(self.length)
+        ]
 
     viterbi = cached_property(lambda self: self.table("viterbi"))
     forward = cached_property(lambda self: self.table("forward"))
@@ -250,24 +258,29 @@ class Trellis(ABC):
         return ends
 
     def to_dict(self) -> dict[str, Any]:
-        cells = [(t, self.logs("viterbi", t)) for t in range(self.length)]
+        if (cells := self.length * len(self.states)) > LISTED_CELLS:
+            cause = f"JSON lists at most {LISTED_CELLS:,} cells, and this trellis has {cells:,}"
+            raise InputError(cause, "explain a part of the sequence, or choose another format")
         record = {"observations": self.observations, "exact": self.exact, "joint": self.joint}
-        record |= {name: self.table(name) for name in ("viterbi", "forward", "backward")}
-        record["back_pointers"] = [{state: self.pointers(t, state) for state in alive} for t, alive in cells]
-        if (position := self.no_path_at) is not None:
-            record |= {"no_path_at": position, "dead_ends": self.last_dead_ends}
-            return as_record(record)
-        record |= {
-            "total": self.total,
-            "best": self.best.record(),
-            "states": self.path,
-            "posteriors": self.table("posteriors"),
-        }
-        record |= {"best_given_observations": self.best_given_observations, "ranked": self.ranked}
+        record |= (
+            self._answers()
+            if self.total
+            else {"no_path_at": self.no_path_at, "dead_ends": self.last_dead_ends}
+        )
+        tables = ["viterbi", "forward", "backward", *["posteriors"] * bool(self.total)]
+        pointers = [
+            {str(state): list(self.pointers(t, state)) for state in self.logs("viterbi", t)}
+            for t in range(self.length)
+        ]
+        return as_record(record) | {name: self.written(name) for name in tables} | {"back_pointers": pointers}
+
+    def _answers(self) -> dict[str, Any]:
+        record = {name: getattr(self, name) for name in ("total", "best_given_observations", "ranked")}
+        record |= {"states": self.path, "best": self.best.record()}
         record |= {"log_probability": log_of(self.best.probability), "log_likelihood": log_of(self.total)}
-        if self.weights.has_end:
-            record["best_before_end"] = self.ties(before_end=True).record()
-        return as_record(record)
+        return record | (
+            {"best_before_end": self.ties(before_end=True).record()} if self.weights.has_end else {}
+        )
 
     @cached_property
     def last_dead_ends(self) -> list[DeadEnd]:

@@ -29,7 +29,9 @@ class Explanation:
     show: str | Iterable[str] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "show", (self.show,) if isinstance(self.show, str) else tuple(self.show))
+        object.__setattr__(
+            self, "show", (self.show,) if isinstance(self.show, str) else tuple(self.show or ())
+        )
         for name in self.show:
             if name not in self.parts:
                 raise InputError(f"there is no part {quoted(name)}", f"choose from {', '.join(self.parts)}")

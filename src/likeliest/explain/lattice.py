@@ -109,7 +109,12 @@ def _sum(work: Readings, reading: Reading) -> list[Block]:
     ]
     rest = 1 - math.fsum(math.exp(route.log_probability - reading.log_probability) for route in reading.paths)
     if rest > 1e-9:
-        rows.append(["all other paths", *_weights(work, reading.log_probability + math.log(rest))])
+        rows.append(
+            [
+                "all other paths" if rows else "too many to rank",
+                *_weights(work, reading.log_probability + math.log(rest)),
+            ]
+        )
     rows.append(["sum", *_weights(work, reading.log_probability)])
     return [
         Answer(f"“{words_of(reading.words)}”"),

@@ -22,7 +22,6 @@ def route(request, monkeypatch):
         monkeypatch.setattr(windows, "_NANOSECONDS_A_CALL", 1)
     if request.param == "arcs":
         monkeypatch.setattr("likeliest.hmm.markov.Markov.is_sparse", lambda *_: True)
-        monkeypatch.setattr("likeliest.hmm.markov._MOST_TILED_STATES", 0)
     if request.param == "log space":
         monkeypatch.setattr(sums, "BOTTOM", 500)
 

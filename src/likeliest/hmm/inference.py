@@ -1,7 +1,8 @@
 """Runs the kernels for one model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -57,14 +58,16 @@ class Inference:
         return log_table(self.markov, self.family.evidence(steps).table(), backward)
 
     def log_viterbi(self, steps: Steps) -> tuple[Paths, Floats]:
-        table = padded(np.broadcast_to(-np.inf, (len(steps.rows), self.markov.states)), -np.inf)
-        return self._best_paths(self.family.evidence(steps), table), table[:, : self.markov.states]
+        """Also the weight of each best prefix, steps by padded states."""
+        table = np.full((len(steps.rows), self.markov.lanes), -np.inf)
+        return self._best_paths(self.family.evidence(steps), table), table
 
-    def ranked_paths(self, steps: Steps, count: int) -> Iterator[tuple[Integers, float]]:
+    def ranked_paths(self, steps: Steps, count: int) -> list[tuple[Integers, float]]:
         """The best paths of one sequence, best first."""
         paths, table = self.log_viterbi(steps)
-        if paths.weights[0] > -np.inf:
-            yield from ranked_paths(table, self.markov.entering, paths.states, paths.weights.item(), count)
+        if (weight := paths.weights.item()) == -np.inf:
+            return []
+        return list(islice(ranked_paths(table, self.markov.entering, paths.states, weight), count))
 
     @cached_property
     def _allowed(self) -> Logs:

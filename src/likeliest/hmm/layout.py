@@ -4,12 +4,14 @@ States are grouped in blocks as wide as a vector register. A step visits only th
 with a score, so unsmoothed emissions act as a tag dictionary and dense ones cost nothing extra.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from likeliest._arrays import Floats, Integers, aligned_zeros, frozen, offsets_from
-from likeliest._jit import inline
+from likeliest._jit import inline, same_types
 
 NO_TABLE = np.empty((0, 0))
 WIDEST = 8
@@ -78,6 +80,12 @@ def slots(scores: Scores, row: int, width: tuple[int, ...]) -> tuple[int, int]:
 @inline
 def block_in(scores: Scores, slot: int, width: tuple[int, ...]) -> int:
     return 0 if len(width) < WIDEST else scores.blocks[np.uintp(slot)]
+
+
+@cache
+def typed(function: Callable[..., Any], *variant: object) -> Callable[..., Any]:
+    """A kernel whose argument types follow from `variant`. Matching them takes longer than a short call."""
+    return same_types(function)
 
 
 def shape_for(states: int) -> tuple[int, int]:

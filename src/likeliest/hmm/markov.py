@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likeliest._arrays import Floats, Integers, frozen
+from likeliest._arrays import Floats, Integers, frozen, offsets_from
 from likeliest.hmm.layout import (
     Arcs,
     Chain,
@@ -34,6 +34,14 @@ class Logs(NamedTuple):
     places: Integers | None = None
 
 
+class Entering(NamedTuple):
+    """The arcs into state j are `starts[j]:starts[j + 1]`, with log weights. A last state is the end."""
+
+    starts: Integers
+    sources: Integers
+    weights: Floats
+
+
 class Markov:
     """Start, transition and end probabilities. `transitions` lists only the arcs that exist.
 
@@ -45,6 +53,7 @@ class Markov:
         self.end = np.ones(len(start)) if end is None else end
         self.states = len(start)
         self.blocks, self._width = shape_for(self.states)
+        self.lanes = self.blocks * self._width
 
     @staticmethod
     def of(tables: Tables) -> "Markov":
@@ -126,20 +135,13 @@ class Markov:
     def log_arcs_backward(self) -> Logs:
         return self.logs(log, sparse=True, backward=True)
 
-    def entering(self, states: Integers) -> Floats:
-        """A row for each of these states: the log weight of coming from each. State -1 is the end."""
-        if self.states <= _MOST_TILED_STATES:
-            return self._entering[states]
-        return np.array(
-            [log(self.end if state < 0 else self._reversed.row(state)) for state in states.tolist()]
-        ).reshape(-1, self.states)
-
     @cached_property
-    def _reversed(self) -> Table:
-        return Table.of(
-            self.transitions.shape, self.transitions.columns, self.transitions.rows, self.transitions.values
+    def entering(self) -> Entering:
+        arcs, lasts = self.transitions, np.flatnonzero(self.end)
+        targets = np.append(arcs.columns, np.full_like(lasts, self.states))
+        order = targets.argsort(kind="stable")
+        return Entering(
+            offsets_from(np.bincount(targets, minlength=self.states + 1)),
+            np.append(arcs.rows, lasts)[order],
+            log(np.append(arcs.values, self.end[lasts])[order]),
         )
-
-    @cached_property
-    def _entering(self) -> Floats:
-        return log(np.vstack([self._reversed.dense(), self.end]))

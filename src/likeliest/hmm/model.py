@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from likeliest.hmm.inference import Inference
     from likeliest.hmm.stream import Stream
 
+NBEST_STEPS = 10**8  # In all the paths together. Each path costs 100 besides.
+
 
 class HMM:
     """A first-order hidden Markov model over named or numbered states and symbols. It never changes.
@@ -217,10 +219,14 @@ class HMM:
     def nbest(self, observations: Any, count: int) -> list[Decoding]:
         """The `count` most probable state sequences, best first; fewer if no more are possible."""
         observed = self._reader.one(observations)
-        paths = list(self._inference.ranked_paths(observed.steps, checked_count(count, "count", 1)))
-        if not paths:
+        count, length = checked_count(count, "count", 1), len(observed.steps.rows)
+        if count > 1 and min(count, len(self.states) ** min(length, 64)) * (length + 100) > NBEST_STEPS:
+            cause = f"{count:,} paths of {length:,} steps are too many to hold"
+            raise InputError(cause, f"ask for at most {max(NBEST_STEPS // (length + 100), 1):,}")
+        if not (paths := self._inference.ranked_paths(observed.steps, count)):
             raise self._answers.no_path(observed, 0)
-        return [Decoding(self._answers.naming(observed)(states), weight) for states, weight in paths]
+        name = self._answers.naming(observed)
+        return [Decoding(name(states), weight) for states, weight in paths]
 
     def log_likelihood(self, observations: Any) -> float:
         """log P(observations), summed over all state sequences; minus infinity if there is none."""
@@ -268,7 +274,7 @@ class HMM:
 
     def log_viterbi(self, observations: Any) -> Floats:
         """Like `log_forward`, for the best path to each state alone."""
-        return self._inference.log_viterbi(self._reader.one(observations).steps)[1]
+        return self._inference.log_viterbi(self._reader.one(observations).steps)[1][:, : len(self.states)]
 
     # Given states too
 

@@ -51,6 +51,7 @@ class Reader:
         self._states, self._is_scalar = parameters.states, numeric is None or numeric.shape[1] == 1
         self._coder = SymbolCoder(parameters) if numeric is None else NumberCoder(numeric)
         self._choice = choice_of(parameters)
+        self.width = numeric.shape[1] if numeric else len(parameters.symbols)
 
     def one(self, observations: Any) -> Observed:
         given = self._sequence(observations)

@@ -1,17 +1,22 @@
 """Filtering one observation at a time, and forecasts from where that stands."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from likeliest._arrays import Floats
+from likeliest._arrays import Floats, Integers, aligned_zeros, frozen
+from likeliest._jit import borrowing, kernel
+from likeliest._lanes import fill, load, max_lanes, store, sum_lanes, where
+from likeliest._lanes_math import exp
 from likeliest.errors import NoPathError, checked_count, quoted
 from likeliest.hmm.inference import Inference
-from likeliest.hmm.layout import log, padded
+from likeliest.hmm.layout import Arcs, Scores, block_in, blocks_of, dense_scores, padded, slots, typed
+from likeliest.hmm.logspace import arrival, log_of
 from likeliest.hmm.observations import Reader
 from likeliest.hmm.results import Forecast
-from likeliest.hmm.sums import log_table
+from likeliest.hmm.windows import windows
+
+FORECAST_CELLS = 10**8  # Steps times states and symbols.
 
 
 class Stream:
@@ -22,7 +27,8 @@ class Stream:
 
     def __init__(self, inference: Inference, reader: Reader) -> None:
         self._markov, self._family, self._reader = inference.markov, inference.family, reader
-        self._arriving = log(self._markov.start)
+        self._chain, self._arcs, _ = self._markov.log_arcs
+        self._arriving, self._values = self._chain.start, aligned_zeros(2 * self._markov.lanes)
         self.steps, self.log_likelihood = 0, 0.0
 
     def update(self, observation: Any) -> Floats:
@@ -32,37 +38,75 @@ class Stream:
 
     def extend(self, observations: Any) -> Floats:
         """Like `update`, for several observations."""
-        observed = self._reader.one(observations)
-        scores = self._family.evidence(observed.steps).table()[:, : self._markov.states]
-        logs = self._forward(np.concatenate([scores, np.zeros((1, self._markov.states))]))
-        probabilities, totals = _normalised(logs[:-1])
-        if len(totals) and totals[-1] == -math.inf:
-            position = int(np.argmax(totals == -math.inf))
-            where = f"position {self.steps + position} can emit {quoted(observed.given[position])}"
-            raise NoPathError(f"no state that can be reached at {where}", self.steps + position)
-        if len(totals):
-            self._arriving = logs[-1] - totals[-1]
-            self.steps, self.log_likelihood = self.steps + len(totals), self.log_likelihood + totals.item(-1)
-        return probabilities
+        observed, arriving = self._reader.one(observations), self._arriving.copy()
+        scores, steps = self._family.evidence(observed.steps).logs()
+        table, total = self._filtered(scores, steps.rows, arriving)
+        if (reached := len(table)) < len(steps.rows):
+            place = f"position {self.steps + reached} can emit {quoted(observed.given[reached])}"
+            raise NoPathError(f"no state that can be reached at {place}", self.steps + reached)
+        self._arriving = arriving
+        self.steps, self.log_likelihood = self.steps + reached, self.log_likelihood + total
+        return table
 
     def forecast(self, steps: int = 1) -> Forecast:
         """The states and observations of the next steps, given that the sequence goes on that long."""
-        states, totals = _normalised(
-            self._forward(np.zeros((checked_count(steps, "steps", 1), self._markov.states)))
-        )
-        if totals[-1] == -math.inf:
-            position = self.steps + int(np.argmax(totals == -math.inf))
+        most = max(FORECAST_CELLS // (self._markov.lanes + self._reader.width), 1)
+        rows = frozen(np.zeros(checked_count(steps, "steps", 1, most), np.int64))
+        nothing = dense_scores(padded(np.zeros((1, self._markov.states)), -np.inf))
+        states, _ = self._filtered(nothing, rows, self._arriving.copy())
+        if len(states) < steps:
+            position = self.steps + len(states)
             raise NoPathError(f"the sequence cannot go on to position {position}", position)
         return Forecast(states, *self._family.expected(states))
 
-    def _forward(self, scores: Floats) -> Floats:
-        return log_table(self._markov, padded(scores, -np.inf), start=self._arriving)
+    def _filtered(self, scores: Scores, rows: Integers, arriving: Floats) -> tuple[Floats, float]:
+        """The probabilities at the steps that some path reaches, and their log likelihood."""
+        markov, width = self._markov, self._chain.width
+        table, total, reached = np.empty((len(rows), markov.lanes)), 0.0, 0
+        for window in windows(0, len(rows), markov.arc_cost):
+            follow = typed(_follow, width)
+            reached, gain = follow(self._arcs, scores, rows, window, arriving, self._values, table, width)
+            total += gain
+            if reached < window[1]:
+                break
+        return table[:reached, : markov.states], total
 
 
-def _normalised(logs: Floats) -> tuple[Floats, Floats]:
-    """Each row as probabilities, and the log of its sum."""
-    peaks = logs.max(axis=1, keepdims=True, initial=np.finfo(float).min)
-    weights = np.exp(logs - peaks)
-    sums = weights.sum(axis=1, keepdims=True)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return weights / sums, (peaks + np.log(sums))[:, 0]
+@borrowing
+@kernel
+def _follow(
+    arcs: Arcs,
+    scores: Scores,
+    rows: Integers,
+    window: tuple[int, int],
+    arriving: Floats,
+    values: Floats,
+    table: Floats,
+    width: tuple[int, ...],
+) -> tuple[int, float]:
+    """`arriving` is log P(state | the past), before and after. `values` is room for peaks and sizes."""
+    blocks, total = blocks_of(len(arriving), width), 0.0
+    for t in range(window[0], window[1]):
+        top, mass = fill(-np.inf, width), fill(0.0, width)
+        for block in range(blocks):
+            store(values, block, top)
+            store(values, blocks + block, fill(1.0, width))
+        now, count = slots(scores, rows[t], width)
+        for slot in range(now, now + count):
+            block = block_in(scores, slot, width)
+            peak = load(arriving, block, width) + load(scores.values, slot, width)
+            store(values, block, peak)
+            top = where(peak > top, peak, top)
+        greatest = max_lanes(top)
+        if greatest == -np.inf:
+            return t, total
+        for block in range(blocks):
+            mass = mass + exp(load(values, block, width) - fill(greatest, width))
+        whole = greatest + np.log(sum_lanes(mass))
+        for block in range(blocks):
+            share = exp(load(values, block, width) - fill(greatest, width)) * fill(1 / sum_lanes(mass), width)
+            store(table, t * blocks + block, share)
+            peak, size = arrival(arcs, values, 0, blocks, block, width)
+            store(arriving, block, log_of(peak - fill(whole, width), size, width))
+        total += whole
+    return window[1], total

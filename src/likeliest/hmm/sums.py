@@ -8,7 +8,7 @@ import numpy as np
 from likeliest._arrays import Array, Floats, aligned_zeros, frozen
 from likeliest.hmm.abreast import sweep_abreast, tracks_for
 from likeliest.hmm.evidence import Evidence, Scaled
-from likeliest.hmm.layout import NO_TABLE, Chain, Scores, dense_scores, padded, places_in_tiles, shape_for
+from likeliest.hmm.layout import NO_TABLE, Chain, Scores, dense_scores, padded, places_in_tiles, typed
 from likeliest.hmm.logspace import ARRIVALS, LogPass, log_sweep
 from likeliest.hmm.markov import Logs, Markov
 from likeliest.hmm.steps import Steps, steps_of
@@ -30,7 +30,7 @@ def sum_paths(markov: Markov, evidence: Evidence, mode: int, counting: bool = Fa
     FILTER leaves out the end. An empty sequence gets 0. `counting` goes with SMOOTH.
     """
     offsets = evidence.offsets
-    table = NO_TABLE if mode == SUM else aligned_zeros(offsets[-1], math.prod(shape_for(markov.states)))
+    table = NO_TABLE if mode == SUM else aligned_zeros(offsets[-1], markov.lanes)
     counts = np.zeros(len(markov.transitions.values)) if counting else None
     sums = Sums(np.zeros(len(offsets) - 1), table, counts)
     if markov.is_sparse(evidence.filled) or not _by_scaling(
@@ -96,8 +96,8 @@ def _sweep(passes: list[Pass], steps: Steps, totals: Floats, cost: float) -> Non
         if tracks is not None:
             sweep_abreast(sweep, steps, tracks, cost, totals)
             continue
-        for window in windows(steps.offsets[0], steps.offsets[-1], cost):
-            scale = advance(sweep, steps, window, values, scale, totals, None)
+        for window in windows(steps.offsets.item(0), steps.offsets.item(-1), cost):
+            scale = typed(advance, sweep.chain.width)(sweep, steps, window, values, scale, totals, None)
 
 
 def _count(passes: list[Pass], steps: Steps, totals: Floats, cost: float) -> None:
@@ -136,14 +136,9 @@ def _pass(logs: Logs, scores: Scores, mode: int, table: Floats) -> LogPass:
     return LogPass(logs.chain, logs.arcs, scores, mode, table, NO_TABLE)
 
 
-def log_table(markov: Markov, table: Floats, backward: bool = False, start: Floats | None = None) -> Floats:
-    """Replace one sequence's log scores by its log forward or backward weights, and leave out the padding.
-
-    `start` is in place of the model's log start weights.
-    """
+def log_table(markov: Markov, table: Floats, backward: bool = False) -> Floats:
+    """Replace one sequence's log scores by its log forward or backward weights, and leave out the padding."""
     logs = markov.log_arcs_backward if backward else markov.log_arcs
-    if start is not None:
-        logs = logs._replace(chain=logs.chain._replace(start=frozen(padded(start, -np.inf))))
     sweep = _pass(logs, dense_scores(table), ARRIVALS if backward else KEEP, table)
     log_sweep(sweep, steps_of(np.arange(len(table))), np.ones(1, bool), np.zeros(1), markov.arc_cost)
     return table[:, : markov.states]

@@ -10,7 +10,7 @@ import numpy as np
 from likeliest._arrays import Floats, Integers, aligned_zeros
 from likeliest._jit import inline, kernel
 from likeliest._lanes import any_lane, fill, gather, load, max_sum, store, where
-from likeliest.hmm.layout import NO_TABLE, Arcs, Chain, Scores, block_count, block_in, slots
+from likeliest.hmm.layout import NO_TABLE, Arcs, Chain, Scores, block_count, block_in, slots, typed
 from likeliest.hmm.steps import Steps
 from likeliest.hmm.windows import over_sequences, windows
 
@@ -40,11 +40,12 @@ def best_paths(
         offsets = part.offsets
         longest = offsets[1] - offsets[0] if len(offsets) == 2 else np.diff(offsets).max(initial=0)
         # Only the pages that are written take memory, so sparse scores use little of this.
-        pointers = np.empty(longest * states, np.min_scalar_type(states - 1))
+        pointers = np.empty(longest * states, np.uint8 if states <= 2**8 else np.min_scalar_type(states - 1))
         found = Paths(paths.states, paths.weights[span], paths.survived[span])
         values, used = aligned_zeros(2 * states), 0
-        for window in windows(offsets[0], offsets[-1], cost):
-            used = _viterbi(chain, arcs, scores, part, window, values, pointers, used, table, found)
+        viterbi = typed(_viterbi, chain.width, arcs is None, pointers.itemsize)
+        for window in windows(offsets.item(0), offsets.item(-1), cost):
+            used = viterbi(chain, arcs, scores, part, window, values, pointers, used, table, found)
 
     over_sequences(work, steps, cost)
     return paths

@@ -50,7 +50,11 @@ class Categorical(Family):
         return symbols
 
     def expected(self, states: Floats) -> tuple[Floats | None, Floats | None]:
-        return states @ self.table.dense(), None
+        return states @ self._dense, None
+
+    @cached_property
+    def _dense(self) -> Floats:
+        return self.table.dense()
 
     def statistics(self, rows: Array, posteriors: Floats) -> tuple[Floats, ...]:
         """The expected count of each entry of the table, which must list all that may be positive."""

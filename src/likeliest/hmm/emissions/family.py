@@ -104,6 +104,9 @@ class Numeric(Family):
     def reordered(self, order: Integers) -> Self:
         return type(self)(**{name: array[order] for name, array in self.arrays().items()})
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_scorer"}
+
     def __repr__(self) -> str:
         arguments = (
             f"{name}={np.array2string(array, precision=6, separator=', ')}"

@@ -1,6 +1,6 @@
 """Emissions of real vectors."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -79,8 +79,10 @@ class Gaussian(Numeric):
         return {"means": self._means, "covariances" if self.is_full else "variances": self._spreads}
 
     @cached_property
-    def _whiteners(self) -> Floats:
-        return np.linalg.inv(np.linalg.cholesky(self._spreads))
+    def _scorer(self) -> Callable[[Floats], Floats]:
+        from likeliest.hmm.emissions.kernels import correlated_scorer, independent_scorer
+
+        return (correlated_scorer if self.is_full else independent_scorer)(self._means, self._spreads)
 
     def _gaps(self, rows: Floats) -> Iterator[_Gaps]:
         """The steps that lack some features, a bounded number at a time."""
@@ -102,12 +104,8 @@ class Gaussian(Numeric):
             yield _Gaps(steps, patterns, deviations, np.linalg.inv(marginals) * both, peaks)
 
     def log_table(self, rows: Floats) -> Floats:
-        from likeliest.hmm.emissions.kernels import score_correlated, score_independent
-
-        if not self.is_full:
-            return score_independent(rows, self._means, self._spreads)
-        table = score_correlated(rows, self._means, self._whiteners)
-        for gaps in self._gaps(rows):
+        table = self._scorer(rows)
+        for gaps in self._gaps(rows) if self.is_full else ():
             distances = np.einsum("tkd,tkd->tk", gaps.deviations, gaps.whitened())
             table[gaps.steps] = -np.inf
             table[gaps.steps, : self.shape[0]] = gaps.peaks[gaps.patterns] - distances / 2

@@ -19,13 +19,15 @@ _LOG_FACTORIALS = frozen([math.lgamma(count + 1) for count in range(1024)])
 
 _Width = tuple[int, ...]
 
+Scorer = Callable[..., Floats]  # From rows to a table of log scores.
+
 
 def _by_lanes(values: Floats) -> Floats:
-    return padded(np.moveaxis(values, 0, -1), 0)
+    return padded(values.transpose(*range(1, values.ndim), 0), 0)
 
 
 def _by_states(values: Floats, states: int) -> Floats:
-    return np.moveaxis(values[..., :states], -1, 0)
+    return values[..., :states].transpose(-1, *range(values.ndim - 1))
 
 
 def _run(
@@ -37,15 +39,17 @@ def _run(
     return table
 
 
-def _scores(function: Callable[..., None], rows: Floats, base: Floats, size: int, *parameters: Any) -> Floats:
+def _scores(function: Callable[..., None], base: Floats, size: int, *parameters: Any) -> Scorer:
     """`base` is what each state scores whatever is observed."""
     lanes = padded(base, -np.inf)
-    return _run(function, rows, aligned_zeros(len(rows), len(lanes)), len(base), size, lanes, *parameters)
+    return lambda rows, *room: _run(
+        function, rows, aligned_zeros(len(rows), len(lanes)), len(base), size, lanes, *parameters, *room
+    )
 
 
-def score_independent(rows: Floats, means: Floats, variances: Floats) -> Floats:
+def independent_scorer(means: Floats, variances: Floats) -> Scorer:
     parameters = map(_by_lanes, (means, -0.5 / variances, -0.5 * np.log(2 * np.pi * variances)))
-    return _scores(_score_independent, rows, np.zeros(len(means)), means.size, *parameters)
+    return _scores(_score_independent, np.zeros(len(means)), means.size, *parameters)
 
 
 @kernel
@@ -65,13 +69,12 @@ def _score_independent(
             store(table, t * blocks + b, score)
 
 
-def score_correlated(rows: Floats, means: Floats, whiteners: Floats) -> Floats:
-    """`whiteners` are the inverses of the covariances' Cholesky factors. Rows with gaps get NaN."""
+def correlated_scorer(means: Floats, covariances: Floats) -> Scorer:
+    """Rows with gaps get NaN."""
+    whiteners = np.linalg.inv(np.linalg.cholesky(covariances))
     base = np.log(whiteners.diagonal(axis1=1, axis2=2) / math.sqrt(2 * math.pi)).sum(axis=1)
-    gaps = aligned_zeros(means.shape[1], WIDEST)
-    return _scores(
-        _score_correlated, rows, base, whiteners.size, _by_lanes(means), _by_lanes(whiteners), gaps
-    )
+    score = _scores(_score_correlated, base, whiteners.size, _by_lanes(means), _by_lanes(whiteners))
+    return lambda rows: score(rows, aligned_zeros(means.shape[1], WIDEST))
 
 
 @kernel
@@ -93,9 +96,9 @@ def _score_correlated(
             store(table, t * blocks + b, load(base, b, width) - fill(0.5, width) * distance)
 
 
-def score_counts(rows: Floats, rates: Floats) -> Floats:
+def count_scorer(rates: Floats) -> Scorer:
     parameters = _by_lanes(rates), _by_lanes(log(rates)), _LOG_FACTORIALS
-    return _scores(_score_counts, rows, np.zeros(len(rates)), 10 + rates.size, *parameters)
+    return _scores(_score_counts, np.zeros(len(rates)), 10 + rates.size, *parameters)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Emissions of counts."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -39,10 +40,14 @@ class Poisson(Numeric):
         valid: Array = np.isnan(rows) | ((rows >= 0) & (rows <= 1e15) & (rows == np.floor(rows)))
         return valid
 
-    def log_table(self, rows: Floats) -> Floats:
-        from likeliest.hmm.emissions.kernels import score_counts
+    @cached_property
+    def _scorer(self) -> Callable[[Floats], Floats]:
+        from likeliest.hmm.emissions.kernels import count_scorer
 
-        return score_counts(rows, self._rates)
+        return count_scorer(self._rates)
+
+    def log_table(self, rows: Floats) -> Floats:
+        return self._scorer(rows)
 
     def sample(self, states: Integers, random: np.random.Generator) -> Array:
         return random.poisson(self._rates[states])

@@ -69,8 +69,7 @@ class Categorical(Family):
         return type(self)(self.table.with_values(np.maximum(shares, LEAST_FITTED)))
 
     def reordered(self, order: Integers) -> Self:
-        table = self.table
-        return type(self)(Table.of(table.shape, order.argsort()[table.rows], table.columns, table.values))
+        return type(self)(Table.of_dense(self._dense[order]))
 
     def free_parameters(self, frozen: Collection[str]) -> int:
         return len(self.table.values) - self.table.shape[0]

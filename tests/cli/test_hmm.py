@@ -29,9 +29,9 @@ def test_decode_keeps_the_place_of_a_line_with_no_answer(run, model):
 def test_nbest_gives_a_record_for_each_path(run, examples):
     model, lines = examples / "machine.json", "squeal\n\nbang\nhum\n"
     records = run("hmm", "nbest", model, "-n", 3, "--json", input=lines, exit_code=1).records
-    assert [(one.get("line"), one.get("rank"), one.get("states")) for one in records] == [
+    assert [(one["line"], one.get("rank"), one.get("states")) for one in records] == [
         (1, 1, ["worn"]),
-        (None, None, None),
+        (3, None, None),
         (4, 1, ["sound"]),
         (4, 2, ["worn"]),
     ]

@@ -14,7 +14,7 @@ from likeliest import HMM, HMMClassifier, NoPathError
 from likeliest.cli import main
 from likeliest.hmm import Gaussian, LogLikelihoods, Poisson
 
-CASES = int(os.environ.get("LIKELIEST_DAMAGE_CASES", "60"))
+CASES = int(os.environ.get("LIKELIEST_CASES", "60"))
 
 CORPUS = [[("the", "D"), ("cat", "N"), ("runs", "V")], [("the", "D"), ("runs", "N")]]
 CHAIN = [0.5, 0.5], [[0.9, 0.1], [0.25, 0.75]]
@@ -46,6 +46,7 @@ def check_model(hmm, folder):
     total = hmm.log_likelihood(observations)
     assert total < math.inf
     for name in ("again.json", "again.bin"):
+        (folder / name).unlink(missing_ok=True)
         hmm.save(folder / name)
         assert HMM.load(folder / name).log_likelihood(observations) == approx(total)
     try:

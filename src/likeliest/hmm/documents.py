@@ -1,7 +1,7 @@
 """An HMM as a JSON document that people can read and edit."""
 
+import math
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Any
 
 from likeliest.errors import InputError, quoted
@@ -89,8 +89,10 @@ def to_document(parameters: Parameters) -> dict[str, Any]:
 
 
 def spell_probability(numerator: float, denominator: float) -> float | str:
-    whole = float(numerator).is_integer() and float(denominator).is_integer()
-    return str(Fraction(int(numerator), int(denominator))) if whole else numerator / denominator
+    if numerator % 1 or denominator % 1:
+        return numerator / denominator
+    common = math.gcd(top := int(numerator), bottom := int(denominator))
+    return str(top // common) if bottom == common else f"{top // common}/{bottom // common}"
 
 
 def _spelt(
@@ -104,7 +106,7 @@ def _spelt(
             cells = dict.fromkeys(range(len(names)), cells.pop(OTHERS)) | cells
         elif OTHERS in cells:
             others[str(states[row])] = cells.pop(OTHERS)
-        return {str(names[column]): value for column, value in cells.items()}
+        return dict(zip(map(str, map(names.__getitem__, cells)), cells.values(), strict=True))
 
     document = {
         "start": row_of(tables.start, 0, states),

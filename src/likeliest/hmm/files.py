@@ -35,7 +35,21 @@ def is_json(path: PathLike) -> bool:
 def save_json(path: PathLike, format: _store.Format, content: Mapping[str, Any]) -> None:
     document = {"format": format.kind, "version": format.version, **content}
     with writing(path) as stream:
-        stream.write((json.dumps(document, ensure_ascii=False, indent=2) + "\n").encode())
+        stream.write((_indented(document) + "\n").encode())
+
+
+def _indented(value: Any, margin: str = "\n") -> str:
+    """As `json.dumps` indents, but by its compiled encoder, which takes a row at a time."""
+    if not isinstance(value, dict | list | tuple) or not value:
+        return json.dumps(value, ensure_ascii=False)
+    inner, is_object = margin + "  ", isinstance(value, dict)
+    items = value.values() if isinstance(value, dict) else value
+    if {dict, list, tuple}.isdisjoint(map(type, items)):
+        body = json.dumps(value, ensure_ascii=False, separators=("," + inner, ": "))[1:-1]
+    else:
+        keys = [f"{_indented(key)}: " if is_object else "" for key in value]
+        body = f",{inner}".join(key + _indented(item, inner) for key, item in zip(keys, items, strict=True))
+    return f"{{{inner}{body}{margin}}}" if is_object else f"[{inner}{body}{margin}]"
 
 
 def load(
@@ -70,8 +84,10 @@ def _read_json(path: PathLike, format: _store.Format, encoding: str) -> dict[str
             )
     text = "".join(parts)
     try:
-        # Decimals stay text, so that one too small for a float is noticed and does not become zero.
-        document = json.loads(text, object_pairs_hook=_without_repeats, parse_float=str)
+        # Zeros stay text, so that a decimal too small for a float is noticed.
+        document = json.loads(
+            text, object_pairs_hook=_without_repeats, parse_float=lambda text: float(text) or text
+        )
     except json.JSONDecodeError as error:
         kind = kind_of(text[:8192].encode())
         if kind not in (None, JSON):
@@ -117,7 +133,13 @@ def from_arrays(settings: dict[str, Any], arrays: dict[str, Array]) -> Parameter
     )
 
     def table(name: str, rows: int, columns: int) -> Table:
-        return Table.of((rows, columns), *(arrays[f"{name}.{array}"] for array in _ENTRY_ARRAYS))
+        parts = [arrays[f"{name}.{array}"] for array in _ENTRY_ARRAYS]
+        if {part.shape for part in parts} != {(len(parts[0]),)} or "f" in (
+            parts[0].dtype.kind,
+            parts[1].dtype.kind,
+        ):
+            raise _store.damaged(f"the arrays of {name} do not match")
+        return Table.of((rows, columns), *parts)
 
     def tables(group: str) -> Tables:
         return Tables(

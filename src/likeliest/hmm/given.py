@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import chain
 from numbers import Rational, Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -152,17 +152,20 @@ class _Axis:
             if len(values := _listed(values, part)) != len(self.names):
                 raise InputError(f"{part} has {len(values)} entries", f"give it {len(self.names)}")
             return enumerate(values)
-        for name in values:
-            if str(name) not in self._ids:
-                cure = "check its spelling, and that a state has a row of emissions"
-                raise InputError(f"{part} names {quoted(name)}, which the model does not have", cure)
-        return [(self._ids[str(name)], value) for name, value in values.items()]
+        places = list(map(self._ids.get, map(str, values)))
+        if None in places:
+            cause = f"{part} names {quoted(list(values)[places.index(None)])}, which the model does not have"
+            raise InputError(cause, "check its spelling, and that a state has a row of emissions")
+        return zip(cast(list[int], places), values.values(), strict=True)
 
 
 def _entries(values: Any, part: str, axis: _Axis) -> Iterator[tuple[int, float, float]]:
+    keeps_zeros = part.startswith("emissions")  # There a zero may be an exception to `other_emissions`.
     for index, value in axis.items(values, part):
-        top, bottom = ratio_of(value, f"{part}[{axis.names[index]!r}]")
-        if top != 0 or part.startswith("emissions"):  # There a zero may be an exception to `other_emissions`.
+        top, bottom = (
+            (value, 1) if type(value) is float else ratio_of(value, f"{part}[{axis.names[index]!r}]")
+        )
+        if top != 0 or keeps_zeros:
             yield index, top, bottom
 
 
@@ -189,5 +192,7 @@ def _matrix(values: Any, part: str, rows: _Axis, columns: _Axis, extra: list[tup
 
 
 def _table(shape: tuple[int, int], entries: list[tuple[Any, ...]]) -> Table:
-    rows, columns, numerators, denominators = np.array(entries, float).reshape(-1, 4).T
+    rows, columns, numerators, denominators = (
+        np.fromiter(chain.from_iterable(entries), float).reshape(-1, 4).T
+    )
     return Table.of(shape, rows, columns, numerators, denominators)

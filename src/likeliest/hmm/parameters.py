@@ -1,5 +1,6 @@
 """All that defines an HMM, and the checks that make it a probability model."""
 
+import math
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -107,6 +108,8 @@ def validated(parameters: Parameters) -> Parameters:
     if parameters.numeric is None:
         _check_sums(tables.emissions.sums(), "the emissions of {}", states)
     _check_features(parameters)
+    if parameters.training:
+        _check_training(parameters.training)
     leaving = tables.transitions.sums()
     if tables.end is None:
         _check_sums(np.where(leaving == 0, 1, leaving), "the transitions from {}", states)
@@ -120,6 +123,12 @@ def validated(parameters: Parameters) -> Parameters:
                     cause, "turn characters off, or name each symbol with a one-character string"
                 )
     return parameters
+
+
+def _check_training(training: Training) -> None:
+    is_smoothing = (isinstance(k, int | float) and 0 <= k < math.inf for k in training[2:])
+    if training.order not in (0, 1) or not all(is_smoothing):
+        raise InputError(f"the record of training has the settings {quoted(training[1:])}", "train again")
 
 
 def _check_features(parameters: Parameters) -> None:
@@ -144,6 +153,8 @@ def _check_entries(table: Table, part: str, states: tuple[Any, ...], columns: tu
     )
     if table.shape != (rows, len(columns)) or not inside.all() or (np.diff(table.keys[:-1]) <= 0).any():
         raise InputError(f"the entries of {part} do not fit the model's states and symbols")
+    if not ((table.denominators > 0) & np.isfinite(table.denominators)).all():
+        raise InputError(f"a fraction in {part} has no valid denominator")
     with np.errstate(all="ignore"):
         bad = np.flatnonzero(~((table.values >= 0) & np.isfinite(table.values)))
     if len(bad):

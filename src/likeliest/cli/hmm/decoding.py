@@ -88,7 +88,7 @@ def nbest(model: str, count: int, as_json: bool, **reading: Any) -> None:
                 try:
                     ranked = hmm.nbest(sequence, count)
                 except (InputError, NoPathError) as error:
-                    failures.add(error, path, origin.line)
+                    failures.add(error, path, origin.line, **place)
                     continue
                 if as_json:
                     for rank, one in enumerate(ranked, 1):

@@ -83,7 +83,7 @@ _search_options = together(
 @click.option("--labels", is_flag=True, help="Use a labelled corpus's labels, of which ? is unknown.")
 @click.option(
     "--format",
-    type=click.Choice(["lines", "table", "slash", "columns", "conllu", "paired"]),
+    type=click.Choice(["lines", "table", "slash", "columns", "conllu", "paired", "brackets"]),
     help="The format, if it is not recognised.",
 )
 @table_options

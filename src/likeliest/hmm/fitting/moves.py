@@ -89,7 +89,7 @@ def _cheapest_merges(scores: Floats, labels: Integers) -> list[tuple[int, int]]:
     losses: Floats = 1 / (1 / borrowed + 1 / borrowed.T)
     counts = pairs_of(labels[:-1], labels[1:], states)
     alike = sorted(combinations(range(states), 2), key=losses.round(4).__getitem__)[: 10 * states]
-    return sorted(alike, key=lambda pair: round(losses[pair] + _transition_loss(counts, list(pair)), 4))
+    return sorted(alike, key=lambda pair: round(losses.item(pair) + _transition_loss(counts, list(pair)), 4))
 
 
 def _transition_loss(counts: Floats, pair: list[int]) -> float:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from likeliest import _progress
 from likeliest._arrays import Array, Integers, frozen
 from likeliest._files import PathLike
 from likeliest.ngram import files, storage
@@ -17,8 +18,8 @@ from likeliest.ngram.large.columns import Column, discard
 from likeliest.ngram.large.finishing import Arrays
 from likeliest.ngram.lexicon import Lexicon
 from likeliest.ngram.listing import Paging, has_weight, write_arpa
+from likeliest.ngram.reading import Reading
 from likeliest.ngram.tables import Tables
-from likeliest.ngram.text import Reading
 from likeliest.ngram.trie import Trie
 
 _BLOCK = 2**20
@@ -63,7 +64,8 @@ class OnDisk:
         """Without ever holding much of the model."""
         if not files.is_arpa_name(path):
             sizes = np.diff(self.starts[1:]).tolist()
-            storage.save_arrays(path, self.lexicon, sizes, self.arrays._asdict(), self.reading)
+            with _progress.task("Writing"):
+                storage.save_arrays(path, self.lexicon, sizes, self.arrays._asdict(), self.reading)
             return
         first_child, backoffs = self.arrays.first_child, self.arrays.backoffs
         marks = (

@@ -12,7 +12,7 @@ import pytest
 
 from likeliest import InputError, LikeliestWarning, NgramModel
 from likeliest.ngram import Mixture, trie
-from likeliest.ngram.text import Reading
+from likeliest.ngram.reading import Reading
 
 
 @pytest.mark.parametrize(

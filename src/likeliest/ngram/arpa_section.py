@@ -60,7 +60,7 @@ class Section:
         nodes = entries.words[0].astype(self.trie.first_child.dtype) + 1
         lost = np.zeros(len(entries.lines), bool)
         for words in entries.words[1:-1]:
-            find_children(self.trie, nodes, words, len(nodes), nodes)
+            find_children(self.trie, nodes, words, len(nodes), nodes, self.trie.words)
             lost |= nodes == ROOT
         parents: Array = nodes.astype(key_type(self.trie)) - self.trie.contexts
         if self.weights is not None:

@@ -23,12 +23,23 @@ class _Object(types.Opaque):  # type: ignore[misc]
 
 unbox(_Object)(lambda _, value, __: NativeValue(value))
 register_model(_Object)(models.OpaqueModel)
-_ARGUMENT_TYPES = {int: types.int64, bool: types.boolean, object: _Object("borrowed object")}
+_ARGUMENT_TYPES = {
+    int: types.int64,
+    bool: types.boolean,
+    object: _Object("object"),
+    np.ndarray: types.float64[::1],
+}
 
 
 def holding(dispatcher: Function) -> Function:
     """Goes above `kernel`, which then keeps the GIL. That is quicker, and lets it read Python's objects."""
     getattr(dispatcher, "targetoptions", {})["nogil"] = False
+    return dispatcher
+
+
+def inlined(dispatcher: Function) -> Function:
+    """Goes above `kernel`, which is then copied into the kernels that call it, as if it were `inline`."""
+    getattr(dispatcher, "targetoptions", {})["forceinline"] = True
     return dispatcher
 
 

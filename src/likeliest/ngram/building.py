@@ -16,7 +16,7 @@ from likeliest.ngram.lexicon import BREAK
 from likeliest.ngram.trie import ROOT, RUN_SIZE, Trie, extended, index_type, over_runs, unigram_trie
 
 _BATCH = 512
-_UNION_BYTES = 16
+_UNION_BYTES, _ROW_TOKEN_BYTES = 16, 12
 _WORD_BITS = 29  # Holds `limits.NGRAM_WORDS`, and leaves 17 bits each for a group and a place in a run.
 
 
@@ -79,21 +79,25 @@ def split(trie: Trie, groups: Groups, words: Integers) -> tuple[Trie, Groups]:
         bounds[parents + 1 : parents + len(child_ends) + 1] = child_ends + nodes
         groups.items[kept : kept + len(items)] = items
         nodes, kept, parents = nodes + len(ends), kept + len(items), parents + len(child_ends)
-    return extended(trie, last_words[:nodes], bounds), Groups(offsets[: nodes + 1], groups.items[:kept])
+    words = last_words[:nodes]  # Which lets go of the given ones.
+    return extended(trie, words, bounds), Groups(offsets[: nodes + 1], groups.items[:kept])
 
 
 def levels(tokens: Integers, first_words: Integers, words: int, order: int) -> Iterator[tuple[Trie, Groups]]:
     """The trie of the n-grams that start wherever `first_words` is not negative, as it gains each order."""
     trie, groups = unigram_trie(words), grouped(first_words, words)
+    later = [tokens[length:] for length in range(order - 1, 0, -1)]
+    del tokens, first_words  # So that the last `split` can free them before memory peaks.
     yield trie, groups
-    for length in range(1, order):
-        trie, groups = split(trie, groups, tokens[length:])
+    while later:
+        trie, groups = split(trie, groups, later.pop())
         yield trie, groups
 
 
 def trie_of_rows(tokens: Integers, words: int, order: int) -> tuple[Trie, Integers]:
     """The trie of n-grams that each end in a `BREAK`, and the node of each (or of its first words)."""
-    starts = offsets_from(np.diff(np.flatnonzero(tokens == BREAK), prepend=-1))[:-1]
+    _memory.require(_ROW_TOKEN_BYTES * len(tokens))
+    starts = np.flatnonzero(np.roll(tokens == BREAK, 1))
     first_words = np.full_like(tokens, BREAK)
     first_words[starts] = tokens[starts]
     nodes = np.zeros(len(tokens), index_type(len(tokens) + words))

@@ -52,10 +52,10 @@ class Corpus(NamedTuple):
         return counts
 
 
-def read_corpus(blocks: Iterable[bytes], size: int | None, token_bytes: int = _TOKEN_BYTES) -> Corpus:
-    """From padded text of about `size` bytes, of which the next stage needs `token_bytes` for each token."""
+def read_corpus(blocks: Iterable[bytes], size: int | None) -> Corpus:
+    """From padded text of about `size` bytes."""
     with _progress.task("Reading", size) as advance:
-        corpus, fits = read_some(iter(blocks), advance, free := _memory.available(), token_bytes)
+        corpus, fits = read_some(iter(blocks), advance, free := _memory.available(), _TOKEN_BYTES)
     if not fits:
         raise _memory.shortage(free)
     return corpus
@@ -94,13 +94,21 @@ def commonest(words: Sequence[str], counts: Integers, most: int | None, least_co
 
 def count_corpus(corpus: Corpus, lexicon: Lexicon, ids: Integers, marks: Marks, order: int) -> Counted:
     """Count with `ids[i]` for word i of the corpus, whose pieces are used up to free their memory."""
-    pieces = (corpus.pieces.popleft() for _ in range(len(corpus.pieces)))
-    streams = parallel_map(lambda piece: stream_of(piece.renumbered(ids), marks), pieces)
     with _progress.task("Counting", order) as advance:
-        counted = count_stream(
-            joined([np.empty(0, np.int32), *streams], np.int32), len(lexicon), order, advance
+        return Counted(
+            lexicon, *count_stream(_stream(corpus.pieces, ids, marks), len(lexicon), order, advance)
         )
-    return Counted(lexicon, *counted)
+
+
+def _stream(pieces: deque[Piece], ids: Integers, marks: Marks) -> Integers:
+    room = sum(len(piece.tokens) + 2 * np.count_nonzero(piece.tokens == BREAK) for piece in pieces)
+    _memory.require(4 * int(room))
+    stream, size = np.empty(room, np.int32), 0
+    used_up = (pieces.popleft() for _ in range(len(pieces)))
+    for part in parallel_map(lambda piece: stream_of(piece.renumbered(ids), marks), used_up):
+        stream[size : size + len(part)] = part
+        size += len(part)
+    return stream[:size]
 
 
 def count_stream(
@@ -108,10 +116,12 @@ def count_stream(
 ) -> tuple[Trie, Integers]:
     """The n-grams of a stream, and the count of each."""
     counts = [np.zeros(1, index_type(len(stream)))]
-    for trie, groups in levels(stream, stream, words, order):  # noqa: B007
+    orders = levels(stream, stream, words, order)
+    del stream
+    for trie, groups in orders:  # noqa: B007
         counts.append(groups.sizes())
         advance(1)
-    del stream, groups
+    del groups
     return trie, frozen(joined(counts, counts[0].dtype))
 
 

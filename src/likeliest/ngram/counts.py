@@ -14,7 +14,8 @@ from likeliest.ngram.lexicon import BREAK, Lexicon
 from likeliest.ngram.listing import rows_of, spelt_rows, write_counts
 from likeliest.ngram.methods import MODIFIED_KNESER_NEY, recipe_for, whole_order
 from likeliest.ngram.model import NgramModel
-from likeliest.ngram.text import Reading, Sentence, Text, Token, common_reading
+from likeliest.ngram.reading import Reading, Sentence, Token, common_reading
+from likeliest.ngram.text import Text
 from likeliest.ngram.training import chosen_words, count_text, limit_of, require_sentences
 
 

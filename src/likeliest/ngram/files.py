@@ -17,9 +17,9 @@ from likeliest.ngram.arpa import Dialect, read_arpa
 from likeliest.ngram.arpa_lines import is_plain, raw_blocks
 from likeliest.ngram.lexicon import Lexicon
 from likeliest.ngram.listing import write_arpa
+from likeliest.ngram.reading import Reading, encoded
 from likeliest.ngram.selection import truncated
 from likeliest.ngram.tables import Tables
-from likeliest.ngram.text import Reading, encoded
 
 _HEAD_BYTES = 8192
 

@@ -13,6 +13,7 @@ from likeliest import limits
 from likeliest._arrays import Array, Integers, frozen
 from likeliest._jit import borrowing, inline, kernel
 from likeliest.errors import InputError
+from likeliest.ngram.binding import inlined
 from likeliest.ngram.intrinsics import WIDTH, at, leading_bytes, lowest_bit, space_bits
 
 BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
@@ -22,10 +23,15 @@ BREAK = -1
 PADDING = b" " * WIDTH
 LINE_FEED = 10
 EMPTY = -1
+_KEY_BYTES = 11
+_FIRST_WORDS = 2**15 - 2
 
 
 class WordTable(NamedTuple):
-    """An open-addressed hash table. Word i is `spellings[offsets[i] : offsets[i + 1] - 1]`."""
+    """An open-addressed hash table. Word i is `spellings[offsets[i] : offsets[i + 1] - 1]`.
+
+    A slot is two numbers, with a word's `_key` and its id plus 1, so that most words take one read of memory.
+    """
 
     spellings: Array
     offsets: Integers
@@ -43,7 +49,7 @@ class Lexicon:
             raise InputError(
                 f"there are more than {limits.NGRAM_WORDS:,} distinct words", "limit the vocabulary"
             )
-        ids, table = _interned(spellings + PADDING, self.size, 4 * self.size)
+        ids, table = _interned(spellings + PADDING, self.size)
         self.table = WordTable(*map(frozen, table))
         marks = self.encode(f"{BEGIN} {END} {unknown_word}\n".encode() + PADDING, EMPTY)[:-1].tolist()
         if EMPTY in marks or len(ids) != 2 * self.size or self.table.offsets[-1] != len(spellings):
@@ -78,14 +84,19 @@ class Lexicon:
 
 def intern(text: bytes) -> tuple[Integers, bytes]:
     """The tokens of padded text, numbered by first appearance, and the distinct words, one on each line."""
-    most = len(text) // 2
-    tokens, table = _interned(text, most, most + 1)
-    return tokens.copy(), table.spellings[: table.offsets[-1]].tobytes()
+    most = min(len(text) // 2, _FIRST_WORDS)
+    tokens, table = _interned(text, most)
+    while len(table.offsets) > most + 1:
+        tokens, table = _interned(text, most := 8 * most)
+    # Narrow numbers halve the memory of a text that has been read.
+    kind = np.int16 if most <= _FIRST_WORDS else np.int32
+    return tokens.astype(kind), table.spellings[: table.offsets[-1]].tobytes()
 
 
-def _interned(text: bytes, most_words: int, least_slots: int) -> tuple[Integers, WordTable]:
-    slots = np.full(1 << least_slots.bit_length(), EMPTY, np.int32)
-    table = WordTable(np.empty(len(text), np.uint8), np.empty(len(text) // 2 + 1, np.int64), slots)
+def _interned(text: bytes, most_words: int) -> tuple[Integers, WordTable]:
+    """Stops at the first word too many."""
+    slots = np.zeros(2 << (2 * most_words + 2).bit_length(), np.int64)
+    table = WordTable(np.empty(len(text), np.uint8), np.empty(most_words + 2, np.int64), slots)
     tokens = np.empty(len(text), np.int32)
     count, words = _intern(table, text, most_words, tokens)
     return tokens[:count], table._replace(offsets=table.offsets[: words + 1])
@@ -135,17 +146,27 @@ def _spells(table: WordTable, word: int, text: bytes, start: int, end: int) -> b
 
 @borrowing
 @inline
+def _key(text: bytes, start: int, end: int) -> tuple[int, int]:
+    """A word's first eight bytes, and 32 bits with the next three and its length, if it is that short."""
+    low, high = leading_bytes(text, start, min(end - start, WIDTH))
+    return np.int64(low), np.int64(high) & 0xFFFFFF | min(end - start, _KEY_BYTES + 1) << 24  # type: ignore[return-value]
+
+
+@borrowing
+@inline
 def look_up(table: WordTable, text: bytes, start: int, end: int) -> tuple[int, int]:
     """The id of the word `text[start:end]` and its slot, or else `EMPTY` and the slot where it belongs."""
-    slot = _hash(text, start, end)
+    slot, (head, rest) = 2 * _hash(text, start, end), _key(text, start, end)
     while True:
         slot &= len(table.slots) - 1
-        word = at(table.slots, slot)
-        if word == EMPTY or _spells(table, word, text, start, end):
+        entry = at(table.slots, slot + 1)
+        word, alike = (entry >> 32) - 1, (at(table.slots, slot) ^ head) | (entry & 0xFFFFFFFF ^ rest) == 0
+        if (alike and (end - start <= _KEY_BYTES or _spells(table, word, text, start, end))) or word == EMPTY:
             return word, slot
-        slot += 1
+        slot += 2
 
 
+@inlined
 @borrowing
 @kernel
 def encode_text(table: WordTable, text: bytes, missing: int, tokens: Integers) -> int:
@@ -177,7 +198,9 @@ def _intern(table: WordTable, text: bytes, most_words: int, tokens: Integers) ->
                     table.spellings[place + i] = text[start + i]
                 table.spellings[place + end - start] = LINE_FEED
                 table.offsets[words + 1] = place + end - start + 1
-                table.slots[slot], word, words = words, words, words + 1
+                head, rest = _key(text, start, end)
+                word, words = words, words + 1
+                table.slots[slot], table.slots[slot + 1] = head, rest | words << 32
             tokens[count] = word
             count += 1
         if at(text, end) == LINE_FEED:

@@ -12,10 +12,11 @@ from likeliest.errors import InputError, quoted
 from likeliest.ngram.building import union
 from likeliest.ngram.lexicon import BREAK, Lexicon
 from likeliest.ngram.model import NgramModel
+from likeliest.ngram.reading import common_reading
 from likeliest.ngram.scorer import Scorer, over_pieces, stream_scores
 from likeliest.ngram.scoring import Scores
 from likeliest.ngram.tables import Tables, powers, suffix_links
-from likeliest.ngram.text import Marks, Text, common_reading, padded_blocks, stream_of
+from likeliest.ngram.text import Marks, Text, padded_blocks, stream_of
 from likeliest.ngram.trie import over_slices
 from likeliest.ngram.weights import carried_over, filled, reweighted
 

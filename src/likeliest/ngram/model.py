@@ -16,18 +16,20 @@ from likeliest.errors import InputError, checked_count, quoted
 from likeliest.ngram import files
 from likeliest.ngram.arpa import Dialect
 from likeliest.ngram.binding import bound
-from likeliest.ngram.lexicon import Lexicon
+from likeliest.ngram.lexicon import BEGIN, END, Lexicon
 from likeliest.ngram.listing import Rows, rows_of, spelt_rows
 from likeliest.ngram.methods import MODIFIED_KNESER_NEY, recipe_for
 from likeliest.ngram.prediction import best_words, possible_words, unigram_ranking
 from likeliest.ngram.pruning import entropy_worth, most_worthy
+from likeliest.ngram.reading import Reading, Sentence, Token, encoded
 from likeliest.ngram.sampling import Sampler
-from likeliest.ngram.scorer import Scorer, score_blocks
-from likeliest.ngram.scoring import LineScorer, Scores, score_line, score_stream
+from likeliest.ngram.scorer import Scorer, TokenScore, as_token_scores, score_blocks, token_columns
+from likeliest.ngram.scoring import Scores, score_stream
 from likeliest.ngram.selection import selected
+from likeliest.ngram.short_lines import Parts, line_tokens, line_total
 from likeliest.ngram.stepping import bound_step
 from likeliest.ngram.tables import Tables, lacks_unknown, powers
-from likeliest.ngram.text import Marks, Reading, Sentence, Text, Token, encoded, stream_of
+from likeliest.ngram.text import Marks, Text, stream_of
 from likeliest.ngram.training import limit_of
 from likeliest.ngram.trie import ROOT
 from likeliest.ngram.weights import context_sums, normalised, reweighted
@@ -58,6 +60,8 @@ class NgramModel(Scorer):
         self.lexicon, self.tables, self.reading = lexicon, tables.frozen(), reading
         self.order, self.state_count = tables.trie.order, tables.trie.contexts
         self._as_written = not (reading.lowercase or reading.characters)
+        # Not a `cached_property`, which is slower to read.
+        self._score_line: Callable[[object, bool, bool], float] | None = None
 
     @staticmethod
     def train(
@@ -164,19 +168,38 @@ class NgramModel(Scorer):
 
         A fragment is scored without <s> (`bos`) or without </s> (`eos`).
         """
+        score_line = self._score_line or self._bind()
         # The kernel gives NaN for all but short strings, and this is the quickest test for that.
-        if self._as_written and (total := self._score_line(sentence, bos, eos)) == total:
+        if self._as_written and (total := score_line(sentence, bos, eos)) == total:
             return total
         line = self.reading.line(sentence)
-        if not math.isnan(total := self._score_line(line, bos, eos)):
+        if not math.isnan(total := score_line(line, bos, eos)):
             return total
         return float(score_blocks(self, [encoded(line)], Marks.of(self.lexicon, bos, eos))[0][0])
 
-    @cached_property
-    def _score_line(self) -> Callable[[object, bool, bool], float]:
+    def _bind(self) -> Callable[[object, bool, bool], float]:
+        self._score_line = bound(line_total, self._parts(), object, bool, bool)
+        return self._score_line
+
+    def _parts(self) -> Parts:
         lexicon = self.lexicon
-        parts = LineScorer(self.tables, lexicon.table, lexicon.begin, lexicon.end, lexicon.unknown)
-        return bound(score_line, parts, object, bool, bool)
+        return Parts(self.tables, lexicon.table, lexicon.begin, lexicon.end, lexicon.unknown)
+
+    def token_scores(self, sentence: Sentence, bos: bool = True, eos: bool = True) -> list[TokenScore]:
+        """Score each token of a sentence, </s> included."""
+        words = self.reading.tokens(line := self.reading.line(sentence))
+        rows = np.empty(3 * len(words) + 3)
+        if (size := self._line_tokens(line, bos, eos, rows)) < 0:
+            return as_token_scores(*token_columns(self, encoded(line), Marks.of(self.lexicon, bos, eos)))
+        words, numbers = (
+            [word for word in words if word != BEGIN] if BEGIN in line else words,
+            rows[:size].tolist(),
+        )
+        return as_token_scores([*words, END], numbers[::3], map(int, numbers[1::3]), map(bool, numbers[2::3]))
+
+    @cached_property
+    def _line_tokens(self) -> Callable[[str, bool, bool, Array], int]:
+        return bound(line_tokens, self._parts(), object, bool, bool, np.ndarray)
 
     @cached_property
     def begin_state(self) -> int:
@@ -198,8 +221,8 @@ class NgramModel(Scorer):
         return bound(bound_step, self.tables, int, int)
 
     def _id(self, word: Token) -> int:
-        empty = isinstance(word, str) and not word
-        return self._ids.get("" if empty else self.reading.joined([word]), self.lexicon.unknown)
+        plain = type(word) is int or (isinstance(word, str) and not word)
+        return self._ids.get(str(word) if plain else self.reading.joined([word]), self.lexicon.unknown)
 
     @cached_property
     def _ids(self) -> dict[str, int]:

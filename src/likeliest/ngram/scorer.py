@@ -5,7 +5,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -15,19 +15,9 @@ from likeliest._arrays import Floats, Integers
 from likeliest._parallel import parallel_map
 from likeliest.errors import InputError, LikeliestWarning
 from likeliest.ngram.lexicon import BEGIN, BREAK, END, PADDING, Lexicon
+from likeliest.ngram.reading import Reading, Sentence, Token
 from likeliest.ngram.scoring import Scores, SentenceScores, by_sentence
-from likeliest.ngram.text import (
-    Marks,
-    Reading,
-    Sentence,
-    Text,
-    Token,
-    padded_batches,
-    padded_blocks,
-    pieces_of,
-    size_of,
-    stream_of,
-)
+from likeliest.ngram.text import Marks, Text, padded_batches, padded_blocks, pieces_of, size_of, stream_of
 
 Result = TypeVar("Result")
 
@@ -46,7 +36,9 @@ class TokenScore(NamedTuple):
     oov: bool
 
 
-_token_score = partial(tuple.__new__, TokenScore)  # Without a call in Python for each token.
+def as_token_scores(*columns: Iterable[Any]) -> list[TokenScore]:
+    """Without a call in Python for each token. The shortest column decides."""
+    return list(map(tuple.__new__, repeat(TokenScore), zip(*columns, strict=False)))
 
 
 class Perplexity(NamedTuple):
@@ -97,7 +89,7 @@ class Scorer(ABC):
     def token_scores(self, sentence: Sentence, bos: bool = True, eos: bool = True) -> list[TokenScore]:
         """Score each token of a sentence, </s> included."""
         columns = token_columns(self, self.reading.padded_batch([sentence]), Marks.of(self.lexicon, bos, eos))
-        return list(map(_token_score, zip(*columns, strict=True)))
+        return as_token_scores(*columns)
 
     def perplexity(self, text: Text, *, encoding: str = "utf-8", client: Any = None) -> Perplexity:
         """Measure the perplexity of files or sentences, in bounded memory.

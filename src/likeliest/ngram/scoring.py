@@ -7,18 +7,14 @@ from numpy.typing import DTypeLike
 
 from likeliest._arrays import Floats, Integers
 from likeliest._jit import borrowing, kernel
-from likeliest.ngram.binding import holding, recall, utf8_of
-from likeliest.ngram.intrinsics import WIDTH, either, on_stack, prefetch
-from likeliest.ngram.lexicon import BREAK, LINE_FEED, Lexicon, WordTable, encode_text
+from likeliest.ngram.binding import inlined
+from likeliest.ngram.intrinsics import either, prefetch
+from likeliest.ngram.lexicon import BREAK, Lexicon
 from likeliest.ngram.tables import Tables
-from likeliest.ngram.text import add_marks
 from likeliest.ngram.trie import ROOT, find_children
 
-_TEXT_ROOM = 4000
-"""The bytes that `score_line` has on the stack for a line and its padding."""
-
-_ROOM = _TEXT_ROOM // 2 + 4
-_SPACE = 32
+_FEW = 16
+"""So few tokens leave the memory idle, and it pays to ask for what may not be needed."""
 
 
 class Scores(NamedTuple):
@@ -45,7 +41,7 @@ class SentenceScores(NamedTuple):
             return np.power(10, -self.log10_probabilities / self.tokens)
 
 
-class _Work(NamedTuple):
+class Work(NamedTuple):
     """The longest n-gram found for each token, and the lookups that the next order has to make."""
 
     best: Integers
@@ -58,7 +54,9 @@ class _Work(NamedTuple):
 def score_stream(tables: Tables, stream: Integers, precision: DTypeLike = np.float64) -> Scores:
     scores = Scores(np.empty(len(stream), precision), np.empty(len(stream), np.uint8))
     best, places, contexts, found = np.empty((4, len(stream)), tables.suffixes.dtype)
-    _score(tables, stream, len(stream), _Work(best, places, contexts, found, np.empty_like(stream)), scores)
+    score_tokens(
+        tables, stream, len(stream), Work(best, places, contexts, found, np.empty_like(stream)), scores
+    )
     return scores
 
 
@@ -69,9 +67,10 @@ def by_sentence(stream: Integers, log_probabilities: Floats, lexicon: Lexicon) -
     return totals
 
 
+@inlined
 @borrowing
 @kernel
-def _score(tables: Tables, stream: Integers, size: int, work: _Work, scores: Scores) -> None:
+def score_tokens(tables: Tables, stream: Integers, size: int, work: Work, scores: Scores) -> None:
     best, places, contexts, found, words = work
     waiting, previous = 0, BREAK
     for i in range(size):
@@ -80,7 +79,10 @@ def _score(tables: Tables, stream: Integers, size: int, work: _Work, scores: Sco
         waiting += (previous != BREAK) & (stream[i] != BREAK)
         previous = stream[i]
     for order in range(2, len(tables.trie.starts) - 1):
-        find_children(tables.trie, contexts, words, waiting, found)
+        for j in range(waiting if size < _FEW else 0):
+            prefetch(tables.backoffs, contexts[j])
+            prefetch(tables.log_probabilities, best[places[j]])
+        find_children(tables.trie, contexts, words, waiting, found, tables.log_probabilities)
         asked, waiting = waiting, 0
         for j in range(asked):
             i, node = places[j], found[j]
@@ -112,40 +114,3 @@ def _add_up(stream: Integers, scores: Floats, begin: int, unknown: int, totals: 
                 oovs += 1
             else:
                 known += scores[i]
-
-
-class LineScorer(NamedTuple):
-    tables: Tables
-    table: WordTable
-    begin: int
-    end: int
-    unknown: int
-
-
-@holding
-@borrowing
-@kernel
-def score_line(address: int, kind: type[LineScorer], line: object, bos: bool, eos: bool) -> float:
-    """The whole way from a short string to its score, in one `bound` call. Anything else gives NaN."""
-    valid, spelling = utf8_of(line)
-    if not valid or len(spelling) + WIDTH >= _TEXT_ROOM:
-        return np.nan
-    text = on_stack(_TEXT_ROOM, np.uint8)[: len(spelling) + WIDTH + 1]
-    for i in range(len(spelling)):
-        text[i] = _SPACE if spelling[i] == LINE_FEED else spelling[i]
-    for i in range(WIDTH + 1):
-        text[len(spelling) + i] = _SPACE if i else LINE_FEED
-    tables, table, begin, end, unknown = recall(address, kind)
-    words, stream, nodes = on_stack(_ROOM, np.int32), on_stack(_ROOM, np.int32), tables.suffixes.dtype
-    work = _Work(
-        on_stack(_ROOM, nodes), on_stack(_ROOM, nodes), on_stack(_ROOM, nodes), on_stack(_ROOM, nodes), words
-    )
-    scores = Scores(on_stack(_ROOM, np.float64), on_stack(_ROOM, np.uint8))
-    count = encode_text(table, text, unknown, words)
-    size = add_marks(words, count, begin if bos else BREAK, end if eos else BREAK, np.bool_(True), stream)  # type: ignore[arg-type]
-    _score(tables, stream, size, work, scores)
-    total = 0.0
-    for i in range(size - 1):
-        if stream[i] != begin:
-            total += scores.log_probabilities[i]
-    return total

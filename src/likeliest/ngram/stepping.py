@@ -22,8 +22,8 @@ import numpy as np
 from likeliest._arrays import Integers
 from likeliest._jit import borrowing, inline, kernel
 from likeliest.ngram.binding import holding, recall
+from likeliest.ngram.reading import Token
 from likeliest.ngram.tables import Tables
-from likeliest.ngram.text import Token
 from likeliest.ngram.trie import ROOT, child_of
 from likeliest.vocabulary import as_sequence
 

@@ -12,8 +12,8 @@ from likeliest._parallel import parallel_map
 from likeliest.ngram.intrinsics import WIDTH
 from likeliest.ngram.lexicon import Lexicon
 from likeliest.ngram.numerals import BEYOND
+from likeliest.ngram.reading import Reading
 from likeliest.ngram.tables import Tables
-from likeliest.ngram.text import Reading
 from likeliest.ngram.trie import ROOT, Trie, index_type
 
 FORMAT = _store.Format("n-gram model", 1)

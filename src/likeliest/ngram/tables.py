@@ -100,7 +100,7 @@ def suffix_links(trie: Trie) -> Integers:
         nodes = trie.children(contexts)
         shorter = suffixes[contexts].take(_parents(trie, contexts))
         found = np.empty_like(shorter)
-        find_children(trie, shorter, trie.words[nodes].copy(), len(found), found)
+        find_children(trie, shorter, trie.words[nodes].copy(), len(found), found, trie.words)
         suffixes[nodes] = found
         if not found.all():
             _link_further(trie, nodes.start, shorter, suffixes)

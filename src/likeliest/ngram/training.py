@@ -13,16 +13,8 @@ from likeliest.corpus.text import split_tokens
 from likeliest.errors import InputError, LikeliestWarning, checked_count
 from likeliest.ngram.counting import Counted, commonest, count_corpus, read_corpus
 from likeliest.ngram.lexicon import BEGIN, END, UNKNOWN, Lexicon
-from likeliest.ngram.text import (
-    Marks,
-    Reading,
-    Text,
-    Token,
-    batches,
-    padded_blocks,
-    paths_of,
-    size_of,
-)
+from likeliest.ngram.reading import Reading, Token
+from likeliest.ngram.text import Marks, Text, batches, padded_blocks, paths_of, size_of
 from likeliest.vocabulary import as_sequence
 
 _SUSPICIOUS_OOV_RATE = 0.9

@@ -17,6 +17,7 @@ from likeliest import _memory
 from likeliest._arrays import Array, Integers, frozen, offsets_of
 from likeliest._jit import borrowing, inline, kernel
 from likeliest._parallel import parallel_map
+from likeliest.ngram.binding import inlined
 from likeliest.ngram.intrinsics import WIDTH, either, equal_bits, lowest_bit, on_stack, prefetch
 
 Result = TypeVar("Result")
@@ -245,10 +246,16 @@ def child_of(trie: Trie, context: int, word: int) -> int:
     return _search(trie, low, high, word)
 
 
+@inlined
 @borrowing
 @kernel
-def find_children(trie: Trie, contexts: Integers, words: Integers, count: int, found: Integers) -> None:
-    """`child_of` for the first `count` pairs, in stages that overlap cache misses and need few branches."""
+def find_children(
+    trie: Trie, contexts: Integers, words: Integers, count: int, found: Integers, wanted: Array
+) -> None:
+    """`child_of` for the first `count` pairs, in stages that overlap cache misses and need few branches.
+
+    `wanted` is an array that the caller will read at the nodes found.
+    """
     lows, highs = on_stack(_IN_FLIGHT, np.int64), on_stack(_IN_FLIGHT, np.int64)
     wide, slots = on_stack(_IN_FLIGHT, np.uint32), on_stack(_IN_FLIGHT, found.dtype)
     for first in range(0, count, _IN_FLIGHT):
@@ -272,5 +279,6 @@ def find_children(trie: Trie, contexts: Integers, words: Integers, count: int, f
         if count < _IN_FLIGHT:  # Too few to keep the memory busy, so ask for what the next order needs too.
             for i in range(size):
                 prefetch(trie.first_child, min(lows[i] + 2, len(trie.first_child)))
+                prefetch(wanted, lows[i] + 2)
         for i in range(size):
             found[first + i] = _search(trie, lows[i], highs[i], words[first + i])

@@ -86,7 +86,7 @@ def train(
     from likeliest.cli.lm.word_lists import read_word_list
     from likeliest.ngram.large.training import Job, trained
     from likeliest.ngram.large.workshop import Budget, Resources
-    from likeliest.ngram.text import Reading
+    from likeliest.ngram.reading import Reading
     from likeliest.ngram.training import limit_of
 
     if word_list and vocabulary_size:

@@ -14,8 +14,9 @@ from likeliest.ngram.estimation import DiscountError, estimate, modified_counts
 from likeliest.ngram.lexicon import BREAK
 from likeliest.ngram.listing import write_counts
 from likeliest.ngram.methods import Recipe, Rule
+from likeliest.ngram.reading import encoded
 from likeliest.ngram.tables import suffix_links
-from likeliest.ngram.text import encoded, size_of
+from likeliest.ngram.text import size_of
 from likeliest.ngram.training import require_sentences
 
 _METHODS = {

@@ -12,7 +12,7 @@ from likeliest.ngram.large.workshop import Budget
 from likeliest.ngram.lexicon import BREAK
 from likeliest.ngram.text import pieces_of
 
-WORD_BYTES = 170
+WORD_BYTES = 200
 """What a word that has been read still needs, while the vocabulary is sorted and indexed."""
 
 _BLOCK_BYTES = 2**20

@@ -20,7 +20,8 @@ from likeliest.ngram.large.spilling import Spill, shards_of, small_blocks
 from likeliest.ngram.large.workshop import Budget, Resources, workshop_for
 from likeliest.ngram.lexicon import Lexicon
 from likeliest.ngram.methods import Recipe
-from likeliest.ngram.text import Marks, Reading, Text, padded_blocks, size_of
+from likeliest.ngram.reading import Reading
+from likeliest.ngram.text import Marks, Text, padded_blocks, size_of
 from likeliest.ngram.training import Limit, lexicon_for, no_text, peeked, require_sentences
 
 _SPILLING_BYTES = 8

@@ -10,7 +10,7 @@ from likeliest import _memory, _progress, limits
 from likeliest._files import PathLike
 from likeliest._parallel import is_cancelled, parallel_map, thread_count
 from likeliest.errors import InputError, quoted
-from likeliest.ngram.text import Reading
+from likeliest.ngram.reading import Reading
 
 Result = TypeVar("Result")
 Step = Callable[[], Any]

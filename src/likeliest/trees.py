@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 
 
-_TOKEN = re.compile(r"[()]|[^() \t\n\r\f\v]+")
+# A bracket that opens, with any label, and its word if it then closes; or a lone word or closing bracket.
+_TOKEN = re.compile(r"(\()\s*([^()\s]*)(?:\s+([^()\s]+)\s*\))?|(\)|[^()\s]+)", re.ASCII)
 _BRACKET_WORDS = ("-LRB-", "-RRB-")
 
 
@@ -49,7 +50,13 @@ class Tree:
     @property
     def words(self) -> list[str]:
         """The words, from left to right."""
-        return [part for part in self.walk() if isinstance(part, str)]
+        words, waiting = [], list(self._children)
+        while waiting:
+            if isinstance(part := waiting.pop(), Tree):
+                waiting += part._children
+            else:
+                words.append(part)
+        return words[::-1]
 
     def walk(self) -> Iterator["Tree | str | None"]:
         """Yield each node where its bracket opens, each word, and None where a bracket closes."""
@@ -62,19 +69,24 @@ class Tree:
 
     def fold(self, node: Callable[["Tree", list[Any]], Value]) -> Value:
         """Call `node(subtree, values of its children)` bottom-up, left to right. A word's value is itself."""
-        above: list[tuple[Tree, list[Any]]] = []
-        values: list[Any] = []
-        for part in self.walk():
-            if part is None:
-                tree, siblings = above.pop()
-                siblings.append(node(tree, values))
-                values = siblings
-            elif isinstance(part, Tree):
-                above.append((part, values))
-                values = []
+        above: list[Any] = []
+        tree, rest, values = self, iter(self._children), list[Any]()
+        while True:
+            for child in rest:
+                if not isinstance(child, Tree):
+                    values.append(child)
+                elif len(below := child._children) == 1 and not isinstance(below[0], Tree):
+                    values.append(node(child, [below[0]]))  # Half of all nodes, and much quicker so.
+                else:
+                    above.append((tree, rest, values))
+                    tree, rest, values = child, iter(below), []
+                    break
             else:
-                values.append(part)
-        return values[0]  # type: ignore[no-any-return]
+                value = node(tree, values)
+                if not above:
+                    return value
+                tree, rest, values = above.pop()
+                values.append(value)
 
     @staticmethod
     def from_string(text: str) -> "Tree":
@@ -113,21 +125,20 @@ class Tree:
         return svg(self)
 
     def __str__(self) -> str:
-        parts = [
-            ")"
-            if part is None
-            else f" ({escaped(part._label)}"
-            if isinstance(part, Tree)
-            else f" {escaped(part)}"
-            for part in self.walk()
-        ]
+        parts, waiting = [], list[Any]([self])
+        while waiting:
+            if isinstance(part := waiting.pop(), Tree):
+                parts.append(" (" + escaped(part._label))
+                waiting += (None, *part._children[::-1])
+            else:
+                parts.append(")" if part is None else " " + escaped(part))
         return "".join(parts)[1:]
 
     def __repr__(self) -> str:
         return f"Tree.from_string({str(self)!r})"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tree) and flat(self) == flat(other)
+        return self is other or (isinstance(other, Tree) and flat(self) == flat(other))
 
     def __hash__(self) -> int:
         return hash(flat(self))
@@ -143,7 +154,14 @@ def _leaf(leaf: object) -> Tree | str:
 
 def flat(tree: Tree) -> tuple[Any, ...]:
     """Like `walk`, with `(label,)` for each node. `from_flat` undoes it."""
-    return tuple([(part._label,) if isinstance(part, Tree) else part for part in tree.walk()])
+    parts, waiting = list[Any](), list[Any]([tree])
+    while waiting:
+        if isinstance(part := waiting.pop(), Tree):
+            parts.append((part._label,))
+            waiting += (None, *part._children[::-1])
+        else:
+            parts.append(part)
+    return tuple(parts)
 
 
 def from_flat(parts: Iterable[Any]) -> Tree:
@@ -184,31 +202,40 @@ def _unescaped(token: str) -> str:
 
 def parse_trees(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, Tree]]:
     """The trees of some numbered lines, each with the line on which it starts."""
-    levels: list[list[Any]] = []
+    above: list[tuple[str, list[Any]]] = []  # Each open node's label, and its earlier siblings.
+    children: list[Any] = []
     start, wants_label = 0, False
     for number, line in lines:
-        for token in _TOKEN.findall(line):
-            if token == "(":
-                if levels and wants_label and len(levels) > 1:
+        tokens = _TOKEN.findall(line)
+        for opens, label, word, other in (
+            [tuple(map(_unescaped, row)) for row in tokens] if "RB-" in line else tokens
+        ):
+            if opens:
+                if not above:
+                    start = number
+                elif wants_label and len(above) > 1:
                     raise _unclosed(start, f" (or a bracket on line {number} has no label)")
-                if len(levels) >= limits.TREE_DEPTH:
+                elif len(above) >= limits.TREE_DEPTH:
                     raise InputError(f"a tree is deeper than the limit of {limits.TREE_DEPTH:,}", line=start)
-                start = start if levels else number
-                levels.append([""])
-            elif not levels:
-                raise InputError(f"{quoted(token)} is outside any tree", "check the brackets", line=number)
-            elif token == ")":
-                label, *children = levels.pop()
-                if levels:
-                    levels[-1].append(Tree(label, children))
+                if word:
+                    children.append(Tree(label, (word,)))
                 else:
-                    yield start, Tree(label, children)
+                    above.append((label, children))
+                    children = []
+            elif not above:
+                raise InputError(f"{quoted(other)} is outside any tree", "check the brackets", line=number)
+            elif other == ")":
+                label, siblings = above.pop()
+                siblings.append(Tree(label, children))
+                children = siblings
             elif wants_label:
-                levels[-1][0] = _unescaped(token)
+                above[-1] = other, above[-1][1]
             else:
-                levels[-1].append(_unescaped(token))
-            wants_label = token == "("
-    if levels:
+                children.append(other)
+            wants_label = opens and not label
+            if not above:
+                yield start, children.pop()
+    if above:
         raise _unclosed(start)
 
 

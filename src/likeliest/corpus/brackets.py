@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, dropwhile
 from typing import Any, TypeAlias
 
@@ -56,6 +57,7 @@ def _is_path(item: object) -> bool:
     return isinstance(item, os.PathLike)
 
 
+@lru_cache(10_000)
 def category(label: str) -> str:
     """A phrase's label without function tags and indices.
 
@@ -68,10 +70,13 @@ def category(label: str) -> str:
 def cleaned(tree: Tree) -> Tree | None:
     """Without empty elements, the phrases that they leave empty, and function tags; or else None."""
 
-    def clean(node: Tree, children: list[Tree | str | None]) -> Tree | None:
-        kept = [child for child in children if child is not None]
-        if not kept or node.label == EMPTY_ELEMENT:
-            return None
-        return node if node.is_tag else Tree(category(node.label), kept)
+    return tree.fold(_clean)
 
-    return tree.fold(clean)
+
+def _clean(node: Tree, children: list[Any]) -> Tree | None:
+    if (label := node.label) == EMPTY_ELEMENT:
+        return None
+    if len(children) == 1 and isinstance(children[0], str):
+        return node
+    kept = [child for child in children if child is not None]
+    return Tree(category(label), kept) if kept else None

@@ -1,12 +1,13 @@
 """Labelled bracket scores, as EVALB (Sekine and Collins) gives them with Collins's parameters."""
 
 import math
+import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from likeliest._files import PathLike, files_in
-from likeliest.corpus.brackets import Treebank, as_trees, cleaned, trees_in
+from likeliest.corpus.brackets import EMPTY_ELEMENT, Treebank, as_trees, category, trees_in
 from likeliest.corpus.text import read_blocks
 from likeliest.errors import InputError, LikeliestError, checked_count
 from likeliest.trees import Tree, as_tree, escaped
@@ -18,6 +19,7 @@ SHORT = 40
 _PUNCTUATION = {",", ":", ".", "``", "''"}
 _SAME_LABEL = {"PRT": "ADVP"}
 _ROOTS = ("", "TOP", "ROOT")
+_Bracket = tuple[str, int, int]
 
 
 class Comparison(NamedTuple):
@@ -54,29 +56,45 @@ class BracketScores(NamedTuple):
 
 class _Parts(NamedTuple):
     length: int
-    words: list[str]
+    words: str
     tags: list[str | None]
-    brackets: Counter[tuple[str, int, int]]
+    brackets: Counter[_Bracket]
 
 
 def _parts(tree: Tree | None, count_root: bool) -> _Parts:
-    tree = tree and cleaned(tree)
-    parts = _Parts(len(tree.words) if tree else 0, [], [], Counter())
-    above: list[tuple[Tree, int]] = []
-    for part in tree.walk() if tree else ():
-        if isinstance(part, Tree):
-            above.append((part, len(parts.words)))
-        elif part is not None:
-            tag = above[-1][0].label if above[-1][0].is_tag else None
-            if tag not in _PUNCTUATION:
-                parts.words.append(escaped(part))
-                parts.tags.append(tag)
-        else:
-            node, start = above.pop()
-            is_wrapper = node.label == "TOP" or (not count_root and node.label in _ROOTS and start == 0)
-            if not node.is_tag and start < len(parts.words) and not is_wrapper:
-                parts.brackets[_SAME_LABEL.get(node.label, node.label), start, len(parts.words)] += 1
-    return parts
+    """In one pass, without empty elements and function tags."""
+    words, tags, brackets, length = [], [], [], 0
+    waiting: list[Any] = [tree] if tree else []
+    while waiting:
+        if isinstance(part := waiting.pop(), tuple):
+            label, start = part
+            is_wrapper = label == "TOP" or (not count_root and label in _ROOTS and start == 0)
+            if start < len(words) and not is_wrapper:
+                brackets.append((_SAME_LABEL.get(label, label), start, len(words)))
+            continue
+        label, children = (part.label, part.children) if isinstance(part, Tree) else (None, (part,))
+        if label == EMPTY_ELEMENT:
+            continue
+        if len(children) != 1 or isinstance(children[0], Tree):
+            waiting += ((category(label), len(words)), *children[::-1])
+            continue
+        length += 1
+        if label not in _PUNCTUATION:
+            words.append(children[0])
+            tags.append(label)
+    return _Parts(length, escaped(" ".join(words)), tags, Counter(brackets))
+
+
+def _crossing(gold: Iterable[_Bracket], parsed: Iterable[_Bracket], size: int) -> int:
+    """A bracket crosses if a gold one opens within it and closes after it, or the other way about."""
+    last_end, first_start = list(range(size + 1)), list(range(size + 1))
+    for _, start, end in gold:
+        last_end[start], first_start[end] = max(last_end[start], end), min(first_start[end], start)
+    return sum(
+        end - start > 1
+        and (max(last_end[start + 1 : end]) > end or min(first_start[start + 1 : end]) < start)
+        for _, start, end in parsed
+    )
 
 
 def compare(gold: Tree, parsed: Tree | None, count_root: bool = False) -> Comparison:
@@ -86,13 +104,11 @@ def compare(gold: Tree, parsed: Tree | None, count_root: bool = False) -> Compar
         return Comparison(
             wanted.length, MISMATCHED if found.length else MISSING, gold=wanted.brackets.total()
         )
-    crossing = sum(
-        any(i < start < j < end or start < i < end < j for _, i, j in wanted.brackets)
-        for _, start, end in found.brackets.elements()
-    )
-    sizes = (wanted.brackets & found.brackets).total(), wanted.brackets.total(), found.brackets.total()
-    correct = sum(tag == other for tag, other in zip(wanted.tags, found.tags, strict=True))
-    return Comparison(wanted.length, VALID, *sizes, crossing, len(wanted.words), correct)
+    extra, size = found.brackets - wanted.brackets, len(wanted.tags)
+    crossing = _crossing(wanted.brackets, extra.elements(), size) if extra else 0
+    sizes = found.brackets.total() - extra.total(), wanted.brackets.total(), found.brackets.total()
+    correct = sum(map(operator.eq, wanted.tags, found.tags))
+    return Comparison(wanted.length, VALID, *sizes, crossing, size, correct)
 
 
 def _share(part: float, whole: float) -> float:

@@ -10,7 +10,7 @@ import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from likeliest.vocabulary import Vocabulary
 
 UNARY = -1
 LEXICAL = -2
+_ONE = Fraction(1)
 
 
 class Transitions(NamedTuple):
@@ -76,8 +77,20 @@ class Automaton:
         (offsets, rules), number = self._by_word, self.words.ids.get(word)
         return [] if number is None else rules[offsets[number] : offsets[number + 1]]
 
+    @cached_property
+    def _by_parent(self) -> tuple[Integers, Integers]:
+        parent = self.rules.parent
+        return offsets_from(np.bincount(parent, minlength=len(self.symbol))), np.argsort(
+            parent, kind="stable"
+        )
+
+    def rules_from(self, state: int) -> Integers:
+        """The numbers of the rules that have this parent."""
+        offsets, numbers = self._by_parent
+        return numbers[offsets[state] : offsets[state + 1]]
+
     def fraction(self, rule: int) -> Fraction:
-        return self.fractions[rule] if self.fractions else fraction_of(self.rules.weight[rule])
+        return self.fractions[rule] if self.fractions else fraction_of(self.rules.weight.item(rule))
 
     def coarse(self) -> "Automaton":
         """The PCFG of the rules among plain states. It has the same symbols, and no words of its own."""
@@ -91,11 +104,12 @@ class Automaton:
 
 def log_of(number: Fraction) -> float:
     """Right even where the number is too small for a float."""
-    if 1e-300 < number < 1e300:
-        return math.log(number)
+    if number and abs(number.numerator.bit_length() - number.denominator.bit_length()) < 990:
+        return math.log(number.numerator / number.denominator)
     return math.log(number.numerator) - math.log(number.denominator) if number else -math.inf
 
 
+@lru_cache(2**15)
 def fraction_of(log: float) -> Fraction:
     """The number that was meant by a rounded log: a short decimal or a simple fraction, if one fits."""
     exponent = math.floor(log / math.log(10)) if abs(log) > 600 else 0
@@ -137,7 +151,7 @@ class _Compiler:
     def state(self, symbol: int, left: Any, right: Any) -> tuple[int, int | None]:
         if (key := (symbol, left, right)) not in self.states:
             self.states[key] = symbol, len(self.states)
-            self.rows.append((self.states[key], left, right, Fraction(1)))
+            self.rows.append((self.states[key], left, right, _ONE))
         return self.states[key]
 
     def inner(self, node: Tree, parts: list[Any]) -> tuple[int, int | None]:

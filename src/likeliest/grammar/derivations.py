@@ -2,9 +2,10 @@
 
 import heapq
 import math
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import count
+from itertools import accumulate, count
 from random import Random
 from typing import Any
 
@@ -86,21 +87,18 @@ def sampled_derivations(chart: Chart, graph: WordGraph, uniform: Callable[[], fl
     """Each with its share of the total, from a chart of sums."""
 
     @cache
-    def weighed(item: Item) -> tuple[Ways, Any, float]:
+    def weighed(item: Item) -> tuple[Ways, list[float], float]:
         ways, total = chart.ways(item), float(chart.cells.values[chart.place(item)])
-        return ways, np.exp(ways.score - total).cumsum(), total
+        return ways, np.exp(ways.score - total).cumsum().tolist(), total
 
     while True:
         chosen: Any = None
         unmade, score = [chart.root], chart.score
         while unmade:
             ways, sums, total = weighed(item := unmade.pop())
-            edge = min(sums.searchsorted(uniform() * sums[-1], "right"), len(sums) - 1)
-            rule, split, score = (
-                ways.rule.item(edge),
-                ways.split.item(edge),
-                score + ways.score.item(edge) - total,
-            )
+            edge = _drawn(sums, uniform)
+            rule, split = ways.rule.item(edge), ways.split.item(edge)
+            score += ways.score.item(edge) - total
             unmade += reversed(chart.children(item, rule, split))
             chosen = item[2], rule, split, chosen
         yield _derivation(chart, graph, chosen, score)
@@ -109,12 +107,19 @@ def sampled_derivations(chart: Chart, graph: WordGraph, uniform: Callable[[], fl
 def generated_trees(automaton: Automaton, uniform: Callable[[], float]) -> Iterator[Tree]:
     """Trees as the grammar itself draws them, with each state's rules in proportion to their weights."""
 
+    labels, words = automaton.state_labels, automaton.words.names
+
     @cache
-    def choices(state: int) -> tuple[Any, Any]:
-        rules = automaton.rules.take(automaton.rules.parent == state)
-        if not len(rules.parent):
-            raise Exhausted(f"{automaton.state_labels[state]!r} has no rule with a weight above zero")
-        return rules, np.exp(rules.weight - rules.weight.max()).cumsum()
+    def choices(state: int) -> tuple[list[tuple[Node, list[int]]], list[float]]:
+        """Each rule's node and the states below it, last first, and the running sum of the weights."""
+        if not len(numbers := automaton.rules_from(state)):
+            raise Exhausted(f"{labels[state]!r} has no rule with a weight above zero")
+        _, lefts, rights, weights = (column[numbers].tolist() for column in automaton.rules)
+        options, most = list[tuple[Node, list[int]]](), max(weights)
+        for left, right in zip(lefts, rights, strict=True):
+            below = [] if right == LEXICAL else [left] if right == UNARY else [right, left]
+            options.append(((labels[state], len(below) or words[left]), below))
+        return options, list(accumulate(math.exp(weight - most) for weight in weights))
 
     while True:
         unmade, nodes = [automaton.start], list[Node]()
@@ -122,10 +127,13 @@ def generated_trees(automaton: Automaton, uniform: Callable[[], float]) -> Itera
             if len(nodes) > limits.GENERATED_NODES:
                 cause = f"a random tree grew past the limit of {limits.GENERATED_NODES:,} nodes"
                 raise Exhausted(cause, "give the recursive rules less weight")
-            rules, sums = choices(state := unmade.pop())
-            rule = min(sums.searchsorted(uniform() * sums[-1], "right"), len(sums) - 1)
-            left, right = rules.left.item(rule), rules.right.item(rule)
-            below = [] if right == LEXICAL else [left] if right == UNARY else [right, left]
-            nodes.append((automaton.state_labels[state], len(below) or automaton.words.names[left]))
+            options, sums = choices(unmade.pop())
+            node, below = options[_drawn(sums, uniform)]
+            nodes.append(node)
             unmade += below
         yield assemble(reversed(nodes))[0]
+
+
+def _drawn(sums: list[float], uniform: Callable[[], float]) -> int:
+    """An index, from the running sum of the weights."""
+    return bisect(sums, uniform() * sums[-1], 0, len(sums) - 1)

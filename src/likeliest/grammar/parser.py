@@ -72,11 +72,8 @@ class Task:
         lost: float = NEVER,
     ) -> None:
         self.parser, self.graph, self.tags, self.within, self.lost = parser, graph, tags, within, lost
-        self._mask: Mask | None = None
-
-    @cached_property
-    def readings(self) -> Readings:
-        return self.parser.words.read(self.graph, self.tags)
+        self.readings: Readings = parser.words.read(graph, tags)
+        self._mask: Mask | None = None  # Before Python 3.12, threads take turns at any `cached_property`.
 
     def chart(self, mode: int, pruned: bool = False, budget: Budget = UNLIMITED) -> Chart:
         """Only a learned grammar is pruned. Raises `NoPathError` if there is no tree, and no mask."""
@@ -174,7 +171,7 @@ class Input:
     def tree_log_probability(self, tree: Tree, words: Sequence[str]) -> float:
         return self.parser.scorer.log_probability(tree, self.sentence(words).readings) + self.weight(words)
 
-    @cached_property
+    @property
     def ceiling(self) -> float:
         """A bound on every answer. It needs no chart if the grammar's probabilities sum to 1."""
         if not self.parser.is_normalised or (self.tags is not None and not self.parser.smoothing):

@@ -39,7 +39,7 @@ def as_fraction(value: object, what: str = "a probability") -> Fraction:
             raise ValueError
         else:
             number = Fraction(str(value))
-        if number >= 0:
+        if number.numerator >= 0:
             return number
     raise InputError(f"{quoted(value)} is not {what}", "write a number from 0 up, such as 0.25 or 1/4")
 
@@ -59,10 +59,12 @@ def checked(rules: Sequence[Rule], weights: str, lines: Sequence[int] | None = N
     for tree, probability in rules:
         totals[tree.label] += probability
     seen: set[Tree] = set()
+    unchecked = dict(totals)
     for number, (tree, _) in enumerate(rules):
         try:
             _check_tree(tree, totals, seen)
-            _check_total(tree.label, totals[tree.label], weights)
+            if tree.label in unchecked:
+                _check_total(tree.label, unchecked.pop(tree.label), weights)
         except InputError as error:
             raise error.at(None, lines[number] if lines else None) from None
     if weights == "normalise":
@@ -79,11 +81,12 @@ def _check_tree(tree: Tree, defined: dict[str, Fraction], seen: set[Tree]) -> No
     if len(seen) == size:
         raise InputError(f"the rule {quoted(tree)} is a duplicate", "keep one, with the sum of the weights")
     for part in tree.walk():
-        if isinstance(part, Tree) and not part.children and part.label not in defined:
+        if not isinstance(part, Tree):
+            if part is not None:
+                check_word(part)
+        elif not part.children and part.label not in defined:
             cure = "give it a rule or, if it is a word, write it as one"
             raise InputError(f"the symbol {quoted(part.label)} is undefined", cure)
-        if part is not None and not isinstance(part, Tree):
-            check_word(part)
 
 
 def check_word(word: object) -> None:

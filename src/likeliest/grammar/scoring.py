@@ -1,6 +1,7 @@
 """The probability of a given tree, summed over its derivations."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,33 +52,31 @@ class Scorer:
 
     def skeleton(self, tree: Tree) -> Skeleton | None:
         """None if a label is not the grammar's, or a node has no children."""
-        nodes: list[tuple[int, int, int]] = []
-        above: list[tuple[Tree, list[int]]] = [(tree, [])]
-        position = 0
-
-        def add(*node: Any) -> int:
-            nodes.append(node)
-            return len(nodes) - 1
-
-        for part in tree.walk():
-            if isinstance(part, Tree):
-                if part.label not in self._ids or not part.children:
-                    return None
-                above.append((part, []))
-            elif part is not None:
-                parent, children = above[-1]
-                children.append(add(self._ids[parent.label] if parent.is_tag else _HIDDEN, position, LEXICAL))
-                position += 1
+        nodes: list[int] = []  # Three numbers a node.
+        waiting: list[Any] = [tree]  # Subtrees and words, and (label, number of children) to close a phrase.
+        made, positions = list[int](), count()
+        while waiting:
+            if isinstance(part := waiting.pop(), tuple):
+                label, size = part
+                rest = made.pop() if size > 1 else UNARY
+                for _ in range(size - 2):
+                    nodes += _HIDDEN, made.pop(), rest
+                    rest = len(nodes) // 3 - 1
+                nodes += label, made.pop(), rest
+            elif not isinstance(part, Tree):
+                nodes += _HIDDEN, next(positions), LEXICAL
+            elif (label := self._ids.get(part.label)) is None or not (children := part.children):
+                return None
+            elif len(children) == 1 and not isinstance(children[0], Tree):
+                nodes += label, next(positions), LEXICAL
             else:
-                parent, (first, *others) = above.pop()
-                rest = others.pop() if others else UNARY
-                for child in reversed(others):
-                    rest = add(_HIDDEN, child, rest)
-                above[-1][1].append(first if parent.is_tag else add(self._ids[parent.label], first, rest))
+                waiting += ((label, len(children)), *children[::-1])
+                continue
+            made.append(len(nodes) // 3 - 1)
         if self.automaton.labels[self.automaton.start] is None:
-            add(_HIDDEN, len(nodes) - 1, UNARY)
-        is_rooted = nodes[-1][0] == self._label[self.automaton.start]
-        return Skeleton(*np.array(nodes).T.copy()) if is_rooted else None
+            nodes += _HIDDEN, made.pop(), UNARY
+        is_rooted = nodes[-3] == self._label[self.automaton.start]
+        return Skeleton(*np.array(nodes).reshape(-1, 3).T.copy()) if is_rooted else None
 
     def _matches(
         self, skeleton: Skeleton, readings: Readings
@@ -104,18 +103,21 @@ class Scorer:
     def edges(self, skeleton: Skeleton, readings: Readings) -> Iterator[tuple[Any, tuple[Any, ...], int]]:
         """The derivations, as (head, tails, rule) over (node, state). A leaf's rule is a reading."""
         first, last, fitting, nodes = self._matches(skeleton, readings)
-        live = set()
+        live: list[list[int]] = [[] for _ in first]  # The states that each node can have.
         for reading, node in zip(fitting.tolist(), nodes.tolist(), strict=True):
-            live.add(head := (node, readings.state.item(reading)))
-            yield head, (), reading
-        for node, (_, *children) in enumerate(zip(*(column.tolist() for column in skeleton), strict=True)):
+            live[node].append(readings.state.item(reading))
+            yield (node, live[node][-1]), (), reading
+        for node in np.flatnonzero(last > first).tolist():
+            children = [
+                child for child in (skeleton.left.item(node), skeleton.right.item(node)) if child != UNARY
+            ]
             numbers = self._numbers[first[node] : last[node]]
+            for child, states in zip(children, self.automaton.rules[1:3], strict=False):
+                numbers = numbers[np.isin(states[numbers], live[child])]
             columns = (column[numbers].tolist() for column in self.automaton.rules[:3])
-            for rule, parent, *states in zip(numbers.tolist(), *columns, strict=True):
-                tails = tuple(tail for tail in zip(children, states, strict=True) if tail[0] != UNARY)
-                if live.issuperset(tails):
-                    live.add((node, parent))
-                    yield (node, parent), tails, rule
+            for rule, parent, *below in zip(numbers.tolist(), *columns, strict=True):
+                live[node].append(parent)
+                yield (node, parent), tuple(zip(children, below, strict=False)), rule
 
 
 @kernel

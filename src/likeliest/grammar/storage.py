@@ -53,16 +53,17 @@ def written(
 
 
 def from_lines(lines: Any, weights: str) -> Content:
-    first = next(lines := iter(lines), (1, ""))
+    lines = iter(lines)
+    first = next((line for line in lines if line[1].strip()), (1, ""))
     text = read_rules(chain([first], lines))
     content = written(text.rules, text.start, weights, text.lines)
-    if not first[1].startswith(_LEARNED):
+    if not (head := first[1].strip()).startswith(_LEARNED):
         return content
     try:
-        return _as_learned(content.automaton, json.loads(first[1].removeprefix(_LEARNED)))
+        return _as_learned(content.automaton, json.loads(head.removeprefix(_LEARNED)))
     except (KeyError, TypeError, ValueError, IndexError, RecursionError) as error:
         raise InputError(
-            f"this line does not fit the rules below it ({error})", "train again", line=1
+            f"this line does not fit the rules below it ({error})", "train again", line=first[0]
         ) from None
 
 
@@ -75,9 +76,8 @@ def _as_learned(automaton: Automaton, header: dict[str, Any]) -> Content:
     counts = np.round(np.exp(rules.weight) * totals[rules.parent], 6)
     require(within(counts, 1e-6, 1e15), "a count")
     labels = tuple(header["labels"][name] for name in automaton.labels)
-    require(all(isinstance(label, str | None) for label in labels), "a label")
     smoothing = smoothing_of(list(automaton.words.names), rules.left, rules.parent, counts)
-    return Content(replace(automaton, labels=labels, fractions=None), smoothing)
+    return _learned(replace(automaton, labels=labels, fractions=None), smoothing)
 
 
 def symbol_names(automaton: Automaton) -> list[str]:
@@ -156,11 +156,11 @@ def from_parts(settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Cont
     words, labels = Vocabulary.from_array(arrays["vocabulary"]), tuple(settings["labels"])
     automaton = Automaton(labels, frozen(arrays["symbol"]), settings["start"], rules, words)
     smoothing = Smoothing(Lexicon.from_arrays(arrays), frozen(arrays["counts"]))
-    _check(automaton, smoothing)
-    return Content(automaton, smoothing)
+    return _learned(automaton, smoothing)
 
 
-def _check(automaton: Automaton, smoothing: Smoothing) -> None:
+def _learned(automaton: Automaton, smoothing: Smoothing) -> Content:
+    """Checked, so that kernels cannot read out of bounds."""
     (parent, left, right, weight), symbol, plain = automaton.rules, automaton.symbol, len(automaton.labels)
     require(all(isinstance(label, str | None) for label in automaton.labels), "a label")
     require(np.array_equal(symbol[:plain], np.arange(plain)) and within(symbol, 0, plain - 1), "a symbol")
@@ -174,9 +174,16 @@ def _check(automaton: Automaton, smoothing: Smoothing) -> None:
         "a rule",
     )
     require(within(left[is_lexical], 0, len(automaton.words) - 1), "a word")
+    inner = parent >= plain
+    require(
+        np.array_equal(np.sort(parent[inner]), np.arange(plain, last + 1))
+        and bool((np.maximum(left, right) < parent)[inner & ~is_lexical].all()),
+        "an elementary tree",
+    )
     require(weight.ndim == 1 and within(weight, -1e6, 1e-9), "a weight")
     require_array(smoothing.counts, np.float64, (len(automaton.words) + 1,), "the counts")
     require(within(smoothing.counts, 1e-6, 1e18), "a count")
+    return Content(automaton, smoothing)
 
 
 def save(content: Content, path: PathLike) -> None:

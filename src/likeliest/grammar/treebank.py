@@ -5,20 +5,25 @@ of a long phrase is a symbol that remembers earlier siblings. The rules themselv
 refinement, so a tree has only one form in symbols.
 """
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from likeliest._arrays import Integers
-from likeliest.corpus.brackets import cleaned
+from likeliest.corpus.brackets import EMPTY_ELEMENT, category
 from likeliest.errors import InputError
 from likeliest.grammar.automaton import LEXICAL, UNARY
+from likeliest.grammar.rules import check_word
 from likeliest.trees import Tree
 
-_START = (None, "start")
+# A label with its children's numbers and labels. A tag has its word and None, and a bare word has ().
+_Waiting: TypeAlias = tuple[str, Any, Any]
+
+_START, _WORD = (None, "start"), (None, "word")
 _FINITE = {"VBD", "VBP", "VBZ", "MD"}
 # With more tags than this, each would be too rare to learn its words, so tags do not get their parents.
 _MOST_SPLIT_TAGS = 600
@@ -48,57 +53,71 @@ class Binarised(NamedTuple):
     words: list[str]
 
 
-def _mark(phrase: Tree) -> str:
+def _mark(label: str, first: str, last: str) -> str:
     """Distinctions of Klein and Manning (2003). Labels other than the Penn Treebank's get none."""
-    first, last = (getattr(phrase.children[i], "label", "") for i in (0, -1))
-    if phrase.label == "VP":
+    if label == "VP":
         return "finite" if first in _FINITE else first if first[:2] in ("VB", "TO") else ""
-    if phrase.label == "NP" and last == "POS":
+    if label == "NP" and last == "POS":
         return "possessive"
-    return "no subject" if phrase.label == "S" and first == "VP" else ""
+    return "no subject" if label == "S" and first == "VP" else ""
 
 
 class _Builder:
+    """Cleans each tree as it goes. `rows` is flat, with the four columns of `Nodes` for each."""
+
     def __init__(self, trees: list[Tree], markov: Markov, splits_tags: bool) -> None:
         self.markov, self.splits_tags = markov, splits_tags
         self.symbols: dict[tuple[Any, ...], int] = defaultdict(count(1).__next__, {_START: 0})
         self.words: dict[str, int] = defaultdict(count().__next__)
-        self.rows: list[tuple[int, int, int, int]] = []
-        for number, tree in enumerate(trees):
-            self.tree = number
-            self.add(_START, self.finish(tree.fold(self.gather), None), UNARY)
+        self.rows, self.tree = array("q"), 0
+        for tree in trees:
+            if root := tree.fold(self.gather):
+                self.add(_START, self.finish(root, None), UNARY)
+                self.tree += 1
 
     def add(self, key: tuple[Any, ...], left: int, right: int) -> int:
-        self.rows.append((self.symbols[key], left, right, self.tree))
-        return len(self.rows) - 1
+        self.rows.extend((self.symbols[key], left, right, self.tree))
+        return len(self.rows) // 4 - 1
 
-    def gather(self, node: Tree, children: list[Any]) -> tuple[Tree, list[int]]:
+    def gather(self, node: Tree, children: list[Any]) -> _Waiting | None:
         """A node's own symbol waits for its parent's label."""
-        return node, [] if node.is_tag else [self.finish(child, node.label) for child in children]
+        if (label := node.label) == EMPTY_ELEMENT:
+            return None
+        if len(children) == 1 and isinstance(children[0], str):
+            return label, children[0], None
+        label = category(label)
+        kept = [
+            ("", child, ()) if isinstance(child, str) else child for child in children if child is not None
+        ]
+        return (
+            (label, [self.finish(part, label) for part in kept], [part[0] for part in kept]) if kept else None
+        )
 
-    def finish(self, part: Any, parent: str | None) -> int:
-        if isinstance(part, str):
-            return self.add((None, "word"), self.words[part], LEXICAL)
-        node, children = part
-        if node.is_tag:
-            tag = node.label, parent if self.splits_tags else None
-            return self.add(tag, self.words[node.children[0]], LEXICAL)
-        key = node.label, parent if self.markov.parents else None, _mark(node)
-        rest = children[-1] if len(children) > 1 else UNARY
-        labels = [getattr(child, "label", "") for child in node.children]
-        for i in range(len(children) - 2, 0, -1):
+    def finish(self, part: _Waiting, parent: str | None) -> int:
+        label, below, labels = part
+        if not labels:
+            tag = _WORD if labels is not None else (label, parent if self.splits_tags else None)
+            return self.add(tag, self.words[below], LEXICAL)
+        mark, rest = _mark(label, labels[0], labels[-1]), below[-1] if len(below) > 1 else UNARY
+        for i in range(len(below) - 2, 0, -1):
             siblings = tuple(labels[max(0, i - self.markov.siblings) : i])
-            rest = self.add((None, node.label, key[2], siblings), children[i], rest)
-        return self.add(key, children[0], rest)
+            rest = self.add((None, label, mark, siblings), below[i], rest)
+        return self.add((label, parent if self.markov.parents else None, mark), below[0], rest)
+
+    @property
+    def nodes(self) -> Nodes:
+        return Nodes(*np.array(self.rows).reshape(-1, 4).T.copy())
 
 
 def binarise(trees: Iterable[Tree], markov: Markov) -> Binarised:
-    if not (clean := list(filter(None, map(cleaned, trees)))):
+    builder = _Builder(trees := list(trees), markov, splits_tags=markov.parents)
+    if not builder.rows:
         raise InputError("there are no trees to learn from", "give trees such as (S (NP we) (VP ran))")
-    builder = _Builder(clean, markov, splits_tags=markov.parents)
-    if len({row[0] for row in builder.rows if row[2] == LEXICAL}) > _MOST_SPLIT_TAGS:
-        builder = _Builder(clean, markov, splits_tags=False)
-    nodes, labels = Nodes(*np.array(builder.rows).T.copy()), [key[0] for key in builder.symbols]
+    if len(np.unique((nodes := builder.nodes).symbol[nodes.right == LEXICAL])) > _MOST_SPLIT_TAGS:
+        nodes = (builder := _Builder(trees, markov, splits_tags=False)).nodes
+    labels = [key[0] for key in builder.symbols]
+    for token in [*builder.words, *filter(None, set(labels))]:
+        check_word(token)
     return _with_root_as_start(Binarised(nodes, tuple(labels), list(builder.words)))
 
 

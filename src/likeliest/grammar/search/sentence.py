@@ -65,6 +65,8 @@ def _weighed(race: Race, task: Task, branch: Branch) -> tuple[Floats, Branch]:
     chart = Chart(
         tables, task.readings.take(is_used[task.readings.arc]), size, STRING_BOUND, mask, race.budget
     )
+    if is_used.all():
+        race.limit(log_sum(chart.score, branch.lost))
     if log_sum(chart.score, branch.lost) <= race.floor or chart.score == NEVER:
         return np.full(len(is_used), branch.lost), branch
     floor = race.floor if task.parser.smoothing or task.within else NEVER

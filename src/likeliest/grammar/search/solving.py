@@ -21,6 +21,7 @@ from likeliest.grammar.search.race import DOUBT, Race, Reached
 from likeliest.grammar.search.sentence import find_sentence
 
 _FIRST_NODES, _LAST_NODES = 60, 500
+_FIRST_SECONDS = 3.0  # For the first answer, however short the time limit.
 _GUESSES = {"derivation": 1, "parse": 9, "sentence": 1}
 
 
@@ -37,11 +38,12 @@ def solve(source: Input, objective: str, budget: Budget, pruned: bool = False) -
 
 
 def _start(race: Race) -> None:
-    """The first answer, from a few of a lattice's best paths, takes what time it needs."""
+    """The first answer comes from a few of a lattice's best paths. A learned grammar could fall back."""
     source, parser = race.source, race.source.parser
+    grace = Budget(max(race.budget.left, _FIRST_SECONDS)) if parser.smoothing else UNLIMITED
     is_small = source.has_at_most(_FIRST_NODES)
     try:
-        score = _guess(race, source.thinned(_FIRST_NODES), UNLIMITED)
+        score = _guess(race, source.thinned(_FIRST_NODES), grace)
     except NoPathError:
         if is_small:
             raise

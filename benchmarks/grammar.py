@@ -1,6 +1,6 @@
 """Parsing: exhaustive speed beside NLTK, and the accuracy, speed and memory of learned grammars.
 
-Usage: python benchmarks/grammar.py [exhaustive] [ptb_sample] [gum] [dev] [long]
+Usage: python benchmarks/grammar.py [exhaustive] [learned] [dev] [long]
 """
 
 import json
@@ -16,7 +16,13 @@ from likeliest import Grammar
 from likeliest.corpus.brackets import as_trees, cleaned
 from likeliest.evaluate.brackets import evaluate_brackets
 
+# Stated figures, from the same kind of machine.
 DISCO_DOP_EXHAUSTIVE_SECONDS = 4.9
+DISCO_DOP_RATE, DISCO_DOP_TRAINING_SECONDS = 6.7, 46
+STATED = [
+    ("Penn, disco-dop's Double-DOP, stated", 80.7, "", 1, 23.1, DISCO_DOP_RATE, "", DISCO_DOP_TRAINING_SECONDS),
+    ("Penn, the Berkeley parser, stated", 84.5, "", "", 22.6, 19, "", 130),
+]
 
 
 def unpacked(archive, folder):
@@ -66,45 +72,37 @@ def exhaustive(_):
     print_table(["sentences; peer", "ours, s", "peer, s", "ratio"], rows, "Exhaustive parsing, one core")
 
 
-def learned(folder, name):
-    data, rows = treebank(name, folder), []
-    gold, model, text = short_trees(data / "test"), Path(folder, "model"), Path(folder, "text")
+def trained(name, kind, folder):
+    """A row of the table, the sentences a second on one core, and the seconds of training."""
+    data, model, found = treebank(name, folder), Path(folder, f"{name}.{kind}"), []
+    gold = short_trees(data / "test")
     sentences = [tree.words for tree in gold]
-    text.write_text("".join(" ".join(words) + "\n" for words in sentences))
-    for kind in ("pcfg", "dop"):
-        Grammar.train(gold[:20], kind).parse(sentences[0])
-        training = run_process([*LIKELIEST, "grammar", "train", data / "train", "-o", model, "--kind", kind])
-        grammar, found = Grammar.load(model), []
+    Grammar.train(gold[:20], kind).parse(sentences[0])
+    training = run_process([*LIKELIEST, "grammar", "train", data / "train", "-o", model, "--kind", kind])
+
+    def rate(threads):
+        grammar = Grammar.load(model)
         grammar.parse(sentences[0])
-        seconds = [
-            on_threads(count, lambda g=grammar, f=found: f.append(g.parse_many(sentences)))
-            for count in (1, 2)
-        ]
-        seconds.append(run_process([*LIKELIEST, "grammar", "parse", model, text]).seconds)
-        scores = evaluate_brackets(gold, [parse.tree for parse in found[0]])
-        shares = (f"{100 * share:.2f}" for share in (scores.f1, scores.f1_with_failures, scores.exact_match))
-        rates = (f"{len(gold) / time:.0f}" for time in seconds)
-        rows.append(
-            (
-                kind,
-                *shares,
-                scores.failed,
-                sum(p.fallback for p in found[0]),
-                *rates,
-                f"{training.seconds:.1f}",
-            )
-        )
-    headings = [
-        "kind",
-        "F1",
-        "with failures",
-        "exact",
-        "failed",
-        "fallbacks",
-        "a second, one core",
-        "two cores",
-    ]
-    print_table([*headings, "the command", "training, s"], rows, f"{name}: {len(gold)} test sentences")
+        return len(gold) / on_threads(threads, lambda: found.append(grammar.parse_many(sentences)))
+
+    one, two = rate(1), rate(2)
+    scores, title = evaluate_brackets(gold, found[0]), "GUM" if name == "gum" else "Penn"
+    failed = f"{scores.failed} of {len(gold):,}, {sum(parse.fallback for parse in found[0])} fallbacks"
+    f1, with_failures, exact = (f"{100 * x:.1f}" for x in (scores.f1, scores.f1_with_failures, scores.exact_match))
+    speeds = f"{one:.0f}", f"{two:.0f} ({two / one:.2f}x)", f"{training.seconds:.1f}"
+    return (f"{title}, `{kind}`", f1, with_failures, failed, exact, *speeds), one, training.seconds
+
+
+def learned(folder):
+    runs = [trained(name, kind, folder) for name in ("ptb_sample", "gum") for kind in ("dop", "pcfg")]
+    headings = ["grammar", "F1", "with failures", "failed", "exact match", "sentences a second", "on two cores"]
+    rows = [run[0] for run in runs]
+    print_table([*headings, "training, s"], [*rows[:2], *STATED, *rows[2:]], "Learned grammars, on the test splits")
+    _, rate, training = runs[0]
+    print(
+        f"\nAgainst disco-dop's Double-DOP, Penn `dop` parses {rate / DISCO_DOP_RATE:.0f}x as fast on one core,"
+        f" and trains {DISCO_DOP_TRAINING_SECONDS / training:.0f}x as fast."
+    )
 
 
 def dev(folder):
@@ -112,8 +110,8 @@ def dev(folder):
     gold, grammar, rows = short_trees(data / "dev"), Grammar.train(data / "train"), []
     for objective in ("brackets", "parse", "derivation"):
         found = grammar.parse_many([tree.words for tree in gold], objective, prune=True)
-        scores = evaluate_brackets(gold, [parse.tree for parse in found])
-        rows.append((objective, f"{100 * scores.f1:.2f}", f"{100 * scores.exact_match:.2f}"))
+        scores = evaluate_brackets(gold, found)
+        rows.append((objective, f"{100 * scores.f1:.1f}", f"{100 * scores.exact_match:.1f}"))
     print_table(["objective", "F1", "exact"], rows, "Objectives on the Penn sample's dev split, pruned")
 
 
@@ -121,8 +119,8 @@ def long(folder):
     data, model, text, rows = treebank("ptb_sample", folder), Path(folder, "model"), Path(folder, "text"), []
     Grammar.train(data / "train").save(model)
     words = [word for tree in short_trees(data / "test") for word in tree.words if word != "."]
-    for size, objective in ((100, "brackets"), (250, "brackets"), (250, "parse"), (500, "brackets")):
-        text.write_text(" ".join(words[:size]))
+    for size, objective in ((250, "brackets"), (250, "parse"), (500, "brackets")):
+        text.write_text(" ".join(words[:size]), "utf-8")
         output = Path(folder, "out")
         usage = run_process(
             [*LIKELIEST, "grammar", "parse", model, text, "--objective", objective, "--json"], stdout=output
@@ -131,7 +129,7 @@ def long(folder):
             (
                 size,
                 objective,
-                json.loads(output.read_text())["fallback"],
+                "yes" if json.loads(output.read_text("utf-8"))["fallback"] else "no",
                 f"{usage.seconds:.1f}",
                 f"{usage.megabytes:.0f}",
             )
@@ -140,7 +138,7 @@ def long(folder):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["exhaustive", "ptb_sample", "gum", "dev", "long"]:
+    parts = {part.__name__: part for part in (exhaustive, learned, dev, long)}
+    for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
-            parts = {"exhaustive": exhaustive, "dev": dev, "long": long}
-            parts[part](scratch) if part in parts else learned(scratch, part)
+            parts[name](scratch)

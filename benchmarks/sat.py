@@ -13,8 +13,8 @@ from harness import print_table
 from likeliest.grammar.results import ROUTES
 from likeliest.grammar.sat import Reduction
 
-FORMULAS = 3
-SIZES = [(4, 10), (4, 17), (6, 26), (8, 34), (10, 43), (12, 51), (14, 60), (16, 68)]
+FORMULAS = 2
+SIZES = [(4, 10), (6, 26), (8, 34), (10, 43), (12, 51), (14, 60)]
 
 
 def random_formula(variables, clauses, seed):
@@ -78,7 +78,6 @@ def rows(routes):
 if __name__ == "__main__":
     chosen = sys.argv[1:] or ROUTES
     print_table(
-        ["variables, clauses", "satisfiable", *chosen, "truth table"],
+        ["variables, clauses", "satisfiable", *(f"`{via}`, s" for via in chosen), "truth table, s"],
         rows(chosen),
-        "Seconds, the longest of each size",
     )

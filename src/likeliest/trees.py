@@ -30,6 +30,8 @@ class Tree:
     __slots__ = ("_children", "_label")
 
     def __init__(self, label: str, children: Iterable["Tree | str"] = ()) -> None:
+        if isinstance(children, str):
+            raise InputError("expected a list of children, but got a string", "put a word in a list")
         self._label, self._children = label, tuple(children)
 
     @property
@@ -232,7 +234,7 @@ def parse_trees(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, Tree]]:
                 above[-1] = other, above[-1][1]
             else:
                 children.append(other)
-            wants_label = opens and not label
+            wants_label = bool(opens) and not label
             if not above:
                 yield start, children.pop()
     if above:

@@ -115,4 +115,5 @@ def test_convert_normalises(run, write, tmp_path):
 
 def test_the_wrong_kind_of_file_is_named(run, folder, learned):
     assert "trees, not sentences" in run("grammar", "parse", learned, folder / "gold.mrg", exit_code=1).stderr
+    assert "trees, not" in run("grammar", "parse", learned, input="(S (NP we) ran)", exit_code=1).stderr
     assert "line 1" in run("grammar", "parse", folder / "gold.mrg", input="a", exit_code=1).stderr

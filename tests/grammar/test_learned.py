@@ -82,6 +82,12 @@ def test_treebanks_of_any_shape(trees):
         assert [grammar.parse(tree.words, objective).tree for objective in OBJECTIVES] == [tree] * 4
 
 
+def test_a_very_deep_tree():
+    tree = Tree.from_string("(A " * 3000 + "x" + ")" * 3000)
+    found = Grammar.train([tree, tree]).parse(["x"])
+    assert (found.tree.words, found.log_probability > -math.inf) == (["x"], True)
+
+
 def shared_fragments(trees):
     """Double-DOP by its definition."""
 

@@ -69,6 +69,7 @@ def test_the_longest_sentence_and_one_more():
     )
     with pytest.raises(InputError, match="limit is 500"):
         grammar.parse(["a"] * (limits.PARSED_WORDS + 1))
+    assert grammar.log_probability("(S a " * 1000 + ")" * 1000) == approx(1000 * math.log(0.5))
 
 
 @pytest.mark.parametrize(
@@ -195,6 +196,14 @@ def test_generated_trees_follow_the_rules(telescope):
         lambda grammar: grammar.nbest(["we", "saw", "we"], -1),
         lambda grammar: grammar.decide(["we"], "half"),
         lambda grammar: grammar.log_probability(7),
+        lambda grammar: grammar.parse(["we"], tags=[{3: 1}]),
+        lambda grammar: grammar.sample(seed=-1),
+        lambda grammar: grammar.posteriors(["we", "saw", "we"], math.nan),
+        lambda _: Tree("S", "we"),
+        lambda _: Grammar.train([Tree("S", [3])]),
+        lambda _: Grammar.train([Tree("S", ["New York"])]),
+        lambda _: Grammar.from_rules([(Tree("a b", ["c"]), 1)]),
+        lambda _: Grammar.from_string("S -> 'a' [1e-4000] | 'b' [3e3999]", "normalise"),
     ],
 )
 def test_wrong_arguments_are_named(telescope, call):

@@ -63,7 +63,7 @@ class _Parts(NamedTuple):
 
 def _parts(tree: Tree | None, count_root: bool) -> _Parts:
     """In one pass, without empty elements and function tags."""
-    words, tags, brackets, length = [], [], [], 0
+    words, tags, brackets, length = list[Any](), list[str | None](), list[Any](), 0
     waiting: list[Any] = [tree] if tree else []
     while waiting:
         if isinstance(part := waiting.pop(), tuple):
@@ -161,7 +161,9 @@ def _compare_all(
         cure = "give a tree, or an empty line, for each gold tree"
         raise InputError(f"there are {len(gold):,} gold trees but {len(parsed):,} parsed ones", cure)
     rows = (compare(*pair, count_root) for pair in zip(gold, parsed, strict=True))
-    return [row for row in rows if row.length <= most]
+    if not (short := [row for row in rows if row.length <= most]):
+        raise InputError(f"every sentence has more than {max_length} words", "raise the greatest length")
+    return short
 
 
 def compare_files(

@@ -23,6 +23,7 @@ _TAG, _PHRASE = range(2)
 _RULE, _SPLIT = range(2)
 _TAG_WORTH = 1e-6
 _UNBUILT = np.inf
+_LONGEST_CHAIN = 16  # A longer unary chain is built where it is needed, but is not weighed against others.
 
 
 class Posteriors(NamedTuple):
@@ -141,15 +142,17 @@ def _earned(choices: Choices, prices: Prices, label: int, repeats: int, is_whole
 @borrowing
 @inline
 def _repeats(cells: Cells, rules: Index, choices: Choices, rule: int, start: int, end: int) -> int:
-    """How many phrases down the chain under a unary rule have its parent's label, or -1 if it loops."""
+    """How many phrases down the chain under a unary rule have its parent's label, or -1 if it may loop."""
     parent, state, count = rules.parent[rule], rules.left[rule], 0
-    while state != parent:
+    for _ in range(_LONGEST_CHAIN):
+        if state == parent:
+            return -1
         way = choices.way[place_of(cells, start, end, state)]
         count += way[_SPLIT] != A_WORD and choices.label[state] == choices.label[parent]
         if way[_SPLIT] != NO_SPLIT:
             return int(count)
         state = rules.left[way[_RULE]]
-    return -1
+    return -1 if choices.gain[place_of(cells, start, end, parent)] > NEVER else int(count)
 
 
 @same_types

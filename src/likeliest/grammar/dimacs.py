@@ -32,7 +32,8 @@ def read_dimacs(path: PathLike, encoding: str = "utf-8") -> Formula:
             break
         try:
             if tokens[:2] == ["p", "cnf"] and len(tokens) == 4 and header is None:
-                header = _numbers(tokens[2:])
+                if min(header := _numbers(tokens[2:])) < 0:
+                    raise InputError("the header has a count below zero", "write p cnf VARIABLES CLAUSES")
             elif tokens and not tokens[0].startswith("c"):
                 _extend(clauses, _numbers(tokens), header[0] if header else limits.SAT_VARIABLES)
         except InputError as error:

@@ -26,7 +26,7 @@ from likeliest.grammar.results import (
     Span,
     default_objective,
 )
-from likeliest.grammar.rules import Rule, as_fraction
+from likeliest.grammar.rules import Rule, as_fraction, check_word
 from likeliest.grammar.search import solving
 from likeliest.grammar.treebank import Markov
 from likeliest.grammar.words import Tags
@@ -230,7 +230,9 @@ class Grammar:
         tree = as_tree(tree)
         if not (words := (tree := cleaned(tree) or tree if self.is_learned else tree).words):
             return -math.inf
-        return self._input(words).tree_log_probability(tree, words)
+        for word in words:
+            check_word(word)
+        return self._input(()).tree_log_probability(tree, words)  # The work is linear, so any length will do.
 
     def posteriors(
         self,

@@ -16,6 +16,7 @@ from likeliest.trees import Tree
 
 # Thirds that are typed to six places pass; 0.33 does not.
 _TOLERANCE = Fraction(1, 10**5)
+_LARGEST_INTEGER = 10**4299  # Python neither reads nor prints a longer one.
 _EXPONENT = re.compile(r"[eE]([-+]?[\d_]+)")
 
 
@@ -68,7 +69,9 @@ def checked(rules: Sequence[Rule], weights: str, lines: Sequence[int] | None = N
         except InputError as error:
             raise error.at(None, lines[number] if lines else None) from None
     if weights == "normalise":
-        return tuple(Rule(tree, probability / totals[tree.label]) for tree, probability in rules)
+        rules = [Rule(tree, probability / totals[tree.label]) for tree, probability in rules]
+    if any(max(rule.probability.as_integer_ratio()) > _LARGEST_INTEGER for rule in rules):
+        raise InputError("a probability has too many digits to be written down", "round the weights")
     return tuple(rules)
 
 
@@ -84,13 +87,19 @@ def _check_tree(tree: Tree, defined: dict[str, Fraction], seen: set[Tree]) -> No
         if not isinstance(part, Tree):
             if part is not None:
                 check_word(part)
+        elif part.label != "" and not _is_token(part.label):
+            raise InputError(f"{quoted(part.label)} is not a label", "give strings that hold no space")
         elif not part.children and part.label not in defined:
             cure = "give it a rule or, if it is a word, write it as one"
             raise InputError(f"the symbol {quoted(part.label)} is undefined", cure)
 
 
+def _is_token(text: object) -> bool:
+    return isinstance(text, str) and split_tokens(text) == [text]
+
+
 def check_word(word: object) -> None:
-    if not isinstance(word, str) or split_tokens(word) != [word]:
+    if not _is_token(word):
         raise InputError(f"{quoted(word)} is not a word", "give strings that are not empty and hold no space")
 
 

@@ -87,7 +87,7 @@ class _Builder:
             return label, children[0], None
         label = category(label)
         kept = [
-            ("", child, ()) if isinstance(child, str) else child for child in children if child is not None
+            child if isinstance(child, tuple) else ("", child, ()) for child in children if child is not None
         ]
         return (
             (label, [self.finish(part, label) for part in kept], [part[0] for part in kept]) if kept else None

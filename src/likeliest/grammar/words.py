@@ -143,7 +143,7 @@ def _table(entries: list[Entry]) -> Floats:
 def _tag_weights(given: object) -> dict[str, float]:
     weights = {given: 1.0} if isinstance(given, str) else given
     if not isinstance(weights, Mapping) or not all(
-        isinstance(w, Real) and 0 <= float(w) <= 1 for w in weights.values()
+        isinstance(tag, str) and isinstance(w, Real) and 0 <= float(w) <= 1 for tag, w in weights.items()
     ):
         raise InputError(f"{quoted(given)} is not a tag", "give a string, {tag: probability} or None")
     return {tag: math.log(weight) for tag, weight in weights.items() if weight}

@@ -21,7 +21,7 @@ Work = Callable[["Grammar", Any], Record | list[Record]]
 
 _FOR_LATTICES = ("format", "symbols", "lm", "acoustic_scale", "lm_scale", "word_penalty", "beam")
 _SLF = re.compile(r"^(N|NODES)=\d+\s+(L|LINKS)=\d+", re.MULTILINE)
-_TREES = re.compile(r"\s*\([\w$-]*\s*\([A-Z][\w$=-]*\s+\(")
+_TREES = re.compile(r"\s*\([\w$-]*\s*\([A-Z][\w$=-]*\s+(\(|[^\s()]+\))")
 
 grammar_options = together(
     click.argument("grammar", type=FILE),

@@ -20,7 +20,16 @@ from likeliest.evaluate.brackets import evaluate_brackets
 DISCO_DOP_EXHAUSTIVE_SECONDS = 4.9
 DISCO_DOP_RATE, DISCO_DOP_TRAINING_SECONDS = 6.7, 46
 STATED = [
-    ("Penn, disco-dop's Double-DOP, stated", 80.7, "", 1, 23.1, DISCO_DOP_RATE, "", DISCO_DOP_TRAINING_SECONDS),
+    (
+        "Penn, disco-dop's Double-DOP, stated",
+        80.7,
+        "",
+        1,
+        23.1,
+        DISCO_DOP_RATE,
+        "",
+        DISCO_DOP_TRAINING_SECONDS,
+    ),
     ("Penn, the Berkeley parser, stated", 84.5, "", "", 22.6, 19, "", 130),
 ]
 
@@ -88,19 +97,31 @@ def trained(name, kind, folder):
     one, two = rate(1), rate(2)
     scores, title = evaluate_brackets(gold, found[0]), "GUM" if name == "gum" else "Penn"
     failed = f"{scores.failed} of {len(gold):,}, {sum(parse.fallback for parse in found[0])} fallbacks"
-    f1, with_failures, exact = (f"{100 * x:.1f}" for x in (scores.f1, scores.f1_with_failures, scores.exact_match))
+    f1, with_failures, exact = (
+        f"{100 * x:.1f}" for x in (scores.f1, scores.f1_with_failures, scores.exact_match)
+    )
     speeds = f"{one:.0f}", f"{two:.0f} ({two / one:.2f}x)", f"{training.seconds:.1f}"
     return (f"{title}, `{kind}`", f1, with_failures, failed, exact, *speeds), one, training.seconds
 
 
 def learned(folder):
     runs = [trained(name, kind, folder) for name in ("ptb_sample", "gum") for kind in ("dop", "pcfg")]
-    headings = ["grammar", "F1", "with failures", "failed", "exact match", "sentences a second", "on two cores"]
+    headings = [
+        "grammar",
+        "F1",
+        "with failures",
+        "failed",
+        "exact match",
+        "sentences a second",
+        "on two cores",
+    ]
     rows = [run[0] for run in runs]
-    print_table([*headings, "training, s"], [*rows[:2], *STATED, *rows[2:]], "Learned grammars, on the test splits")
+    print_table(
+        [*headings, "training, s"], [*rows[:2], *STATED, *rows[2:]], "Learned grammars, on the test splits"
+    )
     _, rate, training = runs[0]
     print(
-        f"\nAgainst disco-dop's Double-DOP, Penn `dop` parses {rate / DISCO_DOP_RATE:.0f}x as fast on one core,"
+        f"\nAgainst disco-dop, Penn `dop` parses {rate / DISCO_DOP_RATE:.0f}x as fast on one core,"
         f" and trains {DISCO_DOP_TRAINING_SECONDS / training:.0f}x as fast."
     )
 

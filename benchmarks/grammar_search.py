@@ -17,7 +17,7 @@ from likeliest import Grammar, Lattice
 
 ACOUSTIC_SCALE = 0.07
 METHODS = {"derivation": "best derivation", "kbest": "1,000 best", "sampling": "1,000 samples"}
-# The problem, grammar and objective, a beam in nats to prune the lattices to, and the step between those taken.
+# The problem, grammar and objective, a beam in nats for the lattices, and the step between those taken.
 PROBLEMS = [
     ("MPPWG", "dop", "parse", None, 1),
     ("MPS-SCFG", "pcfg", "sentence", None, 1),
@@ -57,7 +57,13 @@ def sentences(data):
         chosen = [i for i, tree in enumerate(gold) if len(tree.words) <= most]
         shares = (f"{sum(misses[method][i] for i in chosen) / len(chosen):.1%}" for method in METHODS)
         rows.append((most, *summary([exact[i] for i in chosen]), *shares))
-    headings = ["words, at most", "proved", "median, s", "longest, s", *(f"{method} miss" for method in METHODS.values())]
+    headings = [
+        "words, at most",
+        "proved",
+        "median, s",
+        "longest, s",
+        *(f"{method} miss" for method in METHODS.values()),
+    ]
     print_table(headings, rows, "The most probable parse of the Penn test sentences, on one core")
 
 

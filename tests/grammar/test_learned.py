@@ -14,9 +14,11 @@ from pytest import approx
 from likeliest import Grammar, InputError, Lattice, _store, limits
 from likeliest.corpus.brackets import as_trees, cleaned
 from likeliest.evaluate.brackets import evaluate_brackets
+from likeliest.exact.numbers import log_of
 from likeliest.grammar import Tree, fallback, storage
 from likeliest.grammar.exactly import exact_derivations
 from likeliest.grammar.results import OBJECTIVES
+from likeliest.grammar.worked import Parses
 from likeliest.trees import as_tree
 
 WORDS = ["The", "pilot", "painted", "a", "lighthouse", "at", "noon", "."]
@@ -69,6 +71,9 @@ def test_given_tags_are_kept(grammar):
     words = ["saw", *WORDS[1:]]
     assert str(grammar.parse(words, tags=tags).tree) == TREE.replace("The", "saw")
     assert "(ZZ saw)" in str(grammar.parse(words, tags=["ZZ", *tags[1:]]).tree)
+    work = Parses(grammar, tagged := list(zip(words, tags, strict=True)), None)
+    assert log_of(work.parses[0].probability) == approx(work.search.log_probability)
+    assert log_of(work.total) == approx(grammar.log_likelihood(tagged))
     halved = grammar.log_likelihood(words, tags=[{tag: 0.5} for tag in tags])
     assert halved == approx(grammar.log_likelihood(words, tags=tags) - 8 * math.log(2))
 

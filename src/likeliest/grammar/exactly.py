@@ -11,7 +11,7 @@ from likeliest.grammar.budget import Exhausted
 from likeliest.grammar.chart import A_WORD, Chart, Item
 from likeliest.grammar.inside import BEST
 from likeliest.grammar.parser import Task
-from likeliest.grammar.words import NO_RULE
+from likeliest.grammar.words import NO_RULE, Tags
 from likeliest.lattice.results import content_of
 from likeliest.trees import Tree
 
@@ -106,12 +106,14 @@ def derivations_of(task: Task, tree: Tree) -> Hypergraph:
     return Hypergraph(edges, named(len(spans) - 1, automaton.start))
 
 
-def exact_chart(grammar: "Grammar", words: Sequence[str], every_item: bool = False) -> Hypergraph:
-    return chart_of(grammar._input(words).task(summing=True), limits.EXACT_EDGES, every_item)
+def exact_chart(
+    grammar: "Grammar", words: Sequence[str], every_item: bool = False, tags: Tags | None = None
+) -> Hypergraph:
+    return chart_of(grammar._input(words, tags).task(summing=True), limits.EXACT_EDGES, every_item)
 
 
-def exact_derivations(grammar: "Grammar", tree: Tree) -> Hypergraph:
-    return derivations_of(grammar._input(tree.words).task(summing=True), tree)
+def exact_derivations(grammar: "Grammar", tree: Tree, tags: Tags | None = None) -> Hypergraph:
+    return derivations_of(grammar._input(tree.words, tags).task(summing=True), tree)
 
 
 def path_weight(lattice: "Lattice", words: Sequence[str]) -> Fraction:

@@ -78,6 +78,8 @@ class Parses:
     def __init__(self, grammar: "Grammar", source: Any, time_limit: float | None) -> None:
         self.grammar, self._lattice = grammar, source if hasattr(source, "best_path") else None
         source = list(source) if isinstance(source, Iterator) else source
+        given = grammar._input(source)
+        self._tags = given.tags
         self.exact, self.failure, self.search = not grammar.is_learned, None, None
         try:
             self._derivations = grammar.nbest(source, _RIVALS)
@@ -85,7 +87,7 @@ class Parses:
             self.words = self.search.words
         except NoPathError as error:
             self.failure, self._derivations = str(error), []
-            self.words = self._lattice.best_path().words if self._lattice else list(source)
+            self.words = self._lattice.best_path().words if self._lattice else list(given.words)
 
     def _number(self, value: Fraction) -> Number:
         return value if self.exact or not value else rounded(value)
@@ -107,7 +109,7 @@ class Parses:
         return max(self.parses, key=lambda parse: parse.top, default=None)
 
     def _analysis(self, tree: Tree) -> Analysis:
-        graph = exact_derivations(self.grammar, tree)
+        graph = exact_derivations(self.grammar, tree, self._tags)
         counting = Hypergraph(
             (edge._replace(weight=ONE) for edges in graph.incoming.values() for edge in edges), graph.goal
         )
@@ -152,19 +154,19 @@ class Parses:
             if not rule.tree.is_tag
         )
         is_small = size * math.comb(len(self.words) + 1, 3) <= limits.CHART_WORK
-        return exact_chart(self.grammar, self.words, every_item=True) if is_small else None
+        return exact_chart(self.grammar, self.words, every_item=True, tags=self._tags) if is_small else None
 
     @cached_property
     def total(self) -> Number:
         """P(words), over all their parses."""
         if self._graph:
             return self._graph.total
-        return from_log(self.grammar.log_likelihood(self.words)) if self.search else ZERO
+        return from_log(self.grammar.log_likelihood(self.words, tags=self._tags)) if self.search else ZERO
 
     @cached_property
     def _entries(self) -> dict[Any, Entry]:
         if not (graph := self._graph):
-            spans = self.grammar.posteriors(self.words) if self.search else {}
+            spans = self.grammar.posteriors(self.words, tags=self._tags) if self.search else {}
             return {
                 span: Entry(*span, None, None, from_log(math.log(share)))
                 for span, share in spans.items()

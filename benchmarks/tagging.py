@@ -1,6 +1,6 @@
 """The tagger's accuracy, speed and memory, beside NLTK's TnT and CRFsuite.
 
-python benchmarks/tagging.py [accuracy] [tagging] [command] [training] [memory] [compiling]
+python benchmarks/tagging.py [accuracy] [tagging] [command] [training] [memory]
 """
 
 import os
@@ -26,6 +26,15 @@ CORPORA = {
     "Brown": ("brown.txt.xz", None),
     "WNUT-17": ("wnut17-{}.conll.xz", None),
     "CoNLL-2000": ("conll2000-{}.txt.xz", None),
+}
+# Of NLTK's TnT, HunPos and CRFsuite on the same splits, measured separately.
+PEERS = {
+    "EWT UPOS": (92.59, 93.91, 94.59),
+    "EWT XPOS": (92.68, 93.55, 94.27),
+    "Lithuanian UPOS": (87.22, "87.00", 89.73),
+    "Brown": (96.18, 96.45, ""),
+    "WNUT-17": (16.0, 9.3, 13.8),
+    "CoNLL-2000": (82.3, 83.9, 91.1),
 }
 ONE_THREAD = {"LIKELIEST_THREADS": "1"}
 TNT_COMMAND = """
@@ -94,9 +103,24 @@ def accuracy(_):
         scores = evaluate_tagger(tagger, test)
         chances = [chance for row in tagger.tag_with_confidence_many(words_of(test)) for _, chance in row]
         shares = scores.accuracy, scores.known_accuracy, scores.unknown_accuracy, sum(chances) / len(chances)
-        span_f1 = f"{100 * scores.span_f1:.2f}" if scores.spans else ""
-        rows.append([name, len(tagger.tags), *(f"{100 * share:.2f}" for share in shares), span_f1])
-    print_table(["", "tags", "all", "known", "unknown", "mean confidence", "span F1"], rows, "Accuracy")
+        score, peers = (
+            scores.accuracy if scores.span_f1 is None else scores.span_f1,
+            PEERS.get(name, [""] * 3),
+        )
+        rows.append([name, len(tagger.tags), *(f"{100 * share:.2f}" for share in (*shares, score)), *peers])
+    headings = [
+        "",
+        "tags",
+        "all words",
+        "known",
+        "unknown",
+        "mean confidence",
+        "score",
+        "TnT",
+        "HunPos",
+        "CRFsuite",
+    ]
+    print_table(headings, rows, "Accuracy, in percent")
 
 
 def tagging(_):
@@ -110,7 +134,7 @@ def tagging(_):
     def one_by_one(tagger):
         return lambda sentences: list(map(tagger.tag, sentences))
 
-    rows = []
+    rows, ratios = [], []
     for name in CORPORA:
         tagger, text = ours(name), words_of(split(name, "test"))
         theirs = rate(
@@ -119,9 +143,11 @@ def tagging(_):
         with patch.dict(os.environ, ONE_THREAD):
             rates = [rate(one_by_one(tagger), text, 3), rate(tagger.tag_many, text, 3)]
         rates.append(rate(tagger.tag_many, text, 3))
+        ratios.append([each / theirs for each in rates])
         rows.append(
             [name, f"{theirs:,.0f}", *(f"{each / 1e6:.2f}M ({each / theirs:.0f}x)" for each in rates)]
         )
+    rows.append(["least ratio", "", *(f"{min(column):.0f}x" for column in zip(*ratios, strict=True))])
     print_table(["", "TnT", "`tag`", "`tag_many`, one thread", "`tag_many`"], rows, "Words a second")
 
 
@@ -174,23 +200,8 @@ def memory(folder):
     print_table(["", "`tag train`, seconds", "`tag train`, MB", "`tag run`, MB", "file, MB"], rows, "Memory")
 
 
-def compiling(folder):
-    examples, model, rows = Path(__file__).parent.parent / "examples", folder / "model", []
-    for words in (
-        ["train", examples / "tagged.txt", "-o", model],
-        ["run", model, examples / "sentences.txt"],
-        ["run", "--json", "--confidence", model, examples / "sentences.txt"],
-        ["evaluate", model, examples / "tagged.txt"],
-    ):
-        cache = {"LIKELIEST_CACHE": tempfile.mkdtemp(dir=folder)}
-        times = [run_process([*LIKELIEST, "tag", *words], environment=cache).seconds for _ in range(2)]
-        name = " ".join(word for word in words if isinstance(word, str) and word != "-o")
-        rows.append([f"`tag {name}`", *(f"{seconds:.2f}" for seconds in times)])
-    print_table(["", "empty cache", "afterwards"], rows, "Seconds on the examples")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, tagging, command, training, memory, compiling)}
+    parts = {part.__name__: part for part in (accuracy, tagging, command, training, memory)}
     for chosen in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[chosen](Path(scratch))

@@ -116,3 +116,4 @@ def test_bad_input_is_exit_1_and_wrong_usage_2(run, model, tmp_path):
     assert "absent: cannot be read" in run("hmm", "decode", tmp_path / "absent", exit_code=1).stderr
     assert "is not a saved HMM" in run("hmm", "decode", tmp_path / "corpus", exit_code=1).stderr
     assert "--count" in run("hmm", "nbest", model, "-n", 0, exit_code=2).stderr
+    assert "is a JSON document, not observations" in run("hmm", "decode", model, model, exit_code=1).stderr

@@ -136,3 +136,8 @@ def test_long_tables_are_printed_whole(run, pump, monkeypatch):
     )
     rows = [f"1\t{step}\t{low:.6g}\t{high:.6g}" for step, (low, high) in enumerate(expected)]
     assert run("hmm", "posteriors", pump[0], input=text).stdout.splitlines()[1:] == rows
+
+
+def test_the_sequence_column_is_found_in_any_case(run, pump):
+    records = run("hmm", "decode", pump[0], "--json", input="PUMP,Vibration\na,1.0\nb,9.5\n").records
+    assert [(record["sequence"], record["states"]) for record in records] == [("a", [0]), ("b", [1])]

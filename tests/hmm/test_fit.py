@@ -265,3 +265,11 @@ def test_bad_input_is_named(ask, message):
 def test_data_that_the_initial_model_rules_out_are_named():
     with pytest.raises(NoPathError, match=r"sequence 2 is impossible.*position 1"):
         HMM.fit([[0, 1], [], [0, 0]], initial=HMM(HALF, [[0, 1], [1, 0]], np.eye(2)))
+
+
+def test_a_dozen_states_do_as_well_as_a_start_at_the_truth():
+    random = np.random.default_rng(12)
+    transitions = 0.15 * random.dirichlet(np.ones(12), 12) + 0.85 * np.eye(12)
+    emissions = Gaussian(4 * random.normal(size=(12, 2)), random.uniform(0.5, 1.5, (12, 2)))
+    values, _ = sampled(truth := HMM(np.full(12, 1 / 12), transitions, emissions), 10_000)
+    assert HMM.fit(values, 12).log_likelihood > HMM.fit(values, initial=truth).log_likelihood - 2

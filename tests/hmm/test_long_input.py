@@ -109,3 +109,17 @@ def test_results_are_the_same_on_any_threads_and_in_a_child(monkeypatch):
         assert (np.array(list(threads.map(shared_model.log_likelihood_many, [batch] * 4))) == expected).all()
     with multiprocessing.Pool(1) as processes:
         assert (processes.apply_async(shared_model.log_likelihood_many, [batch]).get(60) == expected).all()
+
+
+@pytest.mark.parametrize("states", [2, 4, 7, 20])
+def test_log_space_sums_very_many_equal_paths(states):
+    """Beside states that all tie is one that falls behind, so that scaling gives up."""
+    transitions = np.eye(states + 1)
+    transitions[1:, 1:] = 1 / states
+    hmm = HMM(np.full(states + 1, 1 / (states + 1)), transitions, [[0.01, 0.99]] + [[0.5, 0.5]] * states)
+    observations = np.zeros(2000, int)
+    expected = math.log(states / (states + 1)) + 2000 * math.log(0.5)
+    assert hmm.log_likelihood(observations) == approx(expected, rel=1e-12)
+    assert np.allclose(hmm.posteriors(observations), [0] + [1 / states] * states, rtol=1e-10)
+    fitted = HMM.fit(observations, initial=hmm, iterations=1).model
+    assert np.allclose(fitted.transitions[1:, 1:], 1 / states, rtol=1e-10)

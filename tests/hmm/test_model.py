@@ -179,3 +179,16 @@ def test_a_sample_that_cannot_end_is_refused(monkeypatch):
     monkeypatch.setattr("likeliest.limits.SAMPLED_STEPS", 1000)
     with pytest.raises(InputError, match="have not ended"):
         HMM([1], [[1]], [[1]], end=[0]).sample()
+
+
+def test_a_batch_names_its_bad_sequence(alternating):
+    with pytest.raises(InputError, match="sequence 2: the observation -1"):
+        alternating.decode_many([[0, 1], [], [0, -1]])
+
+
+def test_results_too_large_to_hold_are_refused(alternating):
+    assert len(alternating.nbest([0, 1], 10**8)) == 1
+    with pytest.raises(InputError, match="ask for at most 500,000"):
+        alternating.nbest([0, 1] * 50, 10**8)
+    with pytest.raises(InputError, match="steps is 100000000"):
+        alternating.forecast([0], 10**8)

@@ -1,3 +1,4 @@
+from collections import Counter
 from fractions import Fraction
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from pytest import approx
 
 from likeliest import HMM, InputError, LikeliestWarning
+from likeliest.corpus import read_labelled
 from likeliest.evaluate.cross_validation import cross_validate
 
 CORPUS = [
@@ -83,3 +85,16 @@ def test_cross_validation_holds_out_by_index_and_counts_failures():
     assert (result.accuracy, result.failed) == (0.5, 1)
     with pytest.raises(InputError, match="5 sequences cannot make 10 folds"):
         cross_validate(corpus)
+
+
+@pytest.mark.parametrize("options", [{}, {"unknown": 1, "end_state": True, "transition_smoothing": 0.5}])
+@pytest.mark.filterwarnings("ignore:.*had no path")
+def test_each_fold_is_as_if_trained_alone(examples, options):
+    corpus = list(read_labelled(examples / "reports.txt"))
+    for fold, confusion in enumerate(cross_validate(corpus, 3, **options).folds):
+        model = HMM.train([one for n, one in enumerate(corpus) if n % 3 != fold], **options)
+        expected = Counter()
+        for one in corpus[fold::3]:
+            (path,) = model.decode_many([one.observations], strict=False)
+            expected.update(zip(one.labels, getattr(path, "states", [None] * len(one.labels)), strict=True))
+        assert confusion.counts == expected

@@ -95,11 +95,12 @@ class Sheet:
 
     def _drop_empty_rows(self) -> None:
         """An empty row is a missing observation only if no column, such as a date, would say so."""
-        columns, empty = range(len(self.names)), self._rows
+        columns, firsts = range(len(self.names)), self._places(0, self._rows)
+        starts_bare = self._cells.starts[firsts + 1] == self._cells.starts[firsts] + 1
+        starts_bare[:1] = True  # Under the header, dashes can be a row of units.
+        empty = self._rows[starts_bare]
         for index in columns:
-            places = self._places(index, empty)
-            sizes = self._cells.starts[places + 1] - self._cells.starts[places]
-            empty = empty[np.isin(self._texts(index, empty), list(MISSING)) if index else sizes == 1]
+            empty = empty[np.isin(self._texts(index, empty), list(MISSING))]
             if not len(empty):
                 return
         if not all(self.is_numeric(i) and not self._counts_rows(i) for i in columns):

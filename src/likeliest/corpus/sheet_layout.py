@@ -10,7 +10,7 @@ from likeliest.corpus.text import split_tokens
 
 SAMPLE = 300
 
-_SPOILT_VALUE = re.compile(r"[#<>]|[-+]?(inf|infinity)$|[-+.]?[0-9]", re.IGNORECASE)
+_SPOILT_VALUE = re.compile(r"[#<>]|[-+]?(inf|infinity)$|[-+.]?\d|.*[ ~≈][-+]?\d+[.,]\d", re.IGNORECASE)
 
 
 def first_lines(text: str, count: int) -> list[str]:
@@ -51,6 +51,8 @@ def header_of(rows: list[list[str]]) -> tuple[list[str], int]:
         return table[named], named + 1
     if _is_numbered_header(table[first], table[first + 1 :], numeric):
         return table[first], first + 1
+    if width == 1:  # Nothing above the numbers is a name, so all of it is missing or spoilt values.
+        return [""], 0
     gaps = [n for n in range(first) if all(table[n][i].lower() in MISSING for i in (0, *numeric))]
     return [""] * width, min([first, *gaps])
 

@@ -49,7 +49,7 @@ class HMMClassifier:
 
     def __init__(self, models: Mapping[str, HMM], priors: Mapping[str, Any] | None = None) -> None:
         """With no `priors`, each class's share of the training sequences; equal, if a model has no counts."""
-        if not models or not all(
+        if not (isinstance(models, Mapping) and models) or not all(
             isinstance(label, str) and isinstance(model, HMM) for label, model in models.items()
         ):
             raise InputError("a classifier needs a mapping from the name of each class to its HMM")

@@ -13,7 +13,6 @@ from likeliest.corpus import FORMATS, Labelled, read_blocks, split_tokens
 from likeliest.corpus.labelled import labelled_in
 from likeliest.corpus.lines import DATA_MARK, is_fasta, is_slashed, read_fasta
 from likeliest.corpus.numbers import MISSING, is_number, numbers_in
-from likeliest.corpus.sheet import Sheet
 from likeliest.corpus.sheet_layout import first_lines
 from likeliest.errors import InputError, quoted
 from likeliest.hmm.frames import Choice, Gathered, gather, known_labels
@@ -51,7 +50,6 @@ def read_file(
 
     If `labelled`, a labelled corpus keeps its labels.
     """
-    reading.check()
     text = "".join(block.text for block in read_blocks(path, reading.encoding))
     try:
         return _read(path, text, choice, reading, labelled)
@@ -59,16 +57,23 @@ def read_file(
         raise error.at(path) from None
 
 
+def refuse_other_kinds(text: str, path: str) -> None:
+    if kind := kind_of(text[:8192].encode()):
+        cure = "give a CSV file, or a sequence on each line"
+        raise InputError(f"this is {kind}, not observations", cure, path)
+
+
 def _read(
     path: str, text: str, choice: Choice, reading: Reading, labelled: bool
 ) -> tuple[Gathered, list[int]]:
     sample = first_lines(text, _SAMPLE_LINES)
-    if kind := kind_of("\n".join(line[:1000] for line in sample).encode()):
-        raise InputError(f"this is {kind}, not observations", "give a CSV file, or a sequence on each line")
+    refuse_other_kinds(text, path)
     if not reading.format and sample and is_fasta(sample[0]):
         starts, names, residues = zip(*read_fasta(enumerate(text.split("\n"), 1)), strict=True)
         return _from_tokens(list(residues), False, True)._replace(names=names), list(starts)
     if reading.format == "table" or (not reading.format and _is_table(path, sample, choice)):
+        from likeliest.corpus.sheet import Sheet
+
         sheet = Sheet(text, path, reading.decimal, reading.blank_lines)
         if not len(sheet.lines):
             raise InputError("there are no rows under the header", "give at least one observation")

@@ -78,8 +78,12 @@ class Frame:
 
     def values(self, index: int, count: int | None = None) -> list[Any]:
         values: list[Any] = self._series[index].head(count or sys.maxsize).to_list()
-        if set(map(type, values)) <= {str, int}:
+        if (kinds := set(map(type, values))) <= {str, int}:
             return values
+        if not all(kind.__hash__ for kind in kinds):
+            raise InputError(
+                f"the column {quoted(self.names[index])} holds containers", "give one value a row"
+            )
         # A column of integers turns to floats when one is missing.
         return [
             None if is_missing(x) else int(x) if isinstance(x, float) and x.is_integer() else x
@@ -114,7 +118,10 @@ class Gathered(NamedTuple):
 def gather(source: Columns, choice: Choice) -> Gathered:
     """Rows with one name in the sequence column are one sequence, in their order, wherever they stand."""
     if choice.sequence_column is None and choice.features:  # `sequence` is how samples are written.
-        usual = (name for name in (choice.usual_sequence_column, "sequence") if name in source.names)
+        present = {name.lower() for name in source.names}
+        usual = (
+            name for name in (choice.usual_sequence_column, "sequence") if name and name.lower() in present
+        )
         choice = choice._replace(sequence_column=next(usual, None))
     grouping, labelling = (None if name is None else _find(source, name) for name in choice[1:3])
     if choice.columns is None:

@@ -27,7 +27,7 @@ class Inference:
         self.markov, self.family = markov, family
 
     def best_paths(self, steps: Steps) -> Paths:
-        return Paths(*self._by_parts(lambda part: self._best_paths(self.family.evidence(part)), steps))
+        return Paths(*self._by_parts(lambda part: self._best_paths(self.family._evidence(part)), steps))
 
     def log_likelihoods(self, steps: Steps) -> Floats:
         totals: Floats = self._by_parts(lambda part: self._sums(part, SUM)[:1], steps)[0]
@@ -55,12 +55,12 @@ class Inference:
         return Paths(*self._by_parts(decode, steps, always=True))
 
     def log_table(self, steps: Steps, backward: bool) -> Floats:
-        return log_table(self.markov, self.family.evidence(steps).table(), backward)
+        return log_table(self.markov, self.family._evidence(steps).table(), backward)
 
     def log_viterbi(self, steps: Steps) -> tuple[Paths, Floats]:
         """Also the weight of each best prefix, steps by padded states."""
         table = np.full((len(steps.rows), self.markov.lanes), -np.inf)
-        return self._best_paths(self.family.evidence(steps), table), table
+        return self._best_paths(self.family._evidence(steps), table), table
 
     def ranked_paths(self, steps: Steps, count: int) -> list[tuple[Integers, float]]:
         """The best paths of one sequence, best first."""
@@ -82,7 +82,7 @@ class Inference:
         return paths
 
     def _sums(self, steps: Steps, mode: int) -> tuple[Floats, Floats]:
-        totals, table, _ = sum_paths(self.markov, self.family.evidence(steps), mode)
+        totals, table, _ = sum_paths(self.markov, self.family._evidence(steps), mode)
         if mode != FILTER:
             self._without_empty(totals, steps.offsets)
         return totals, table[:, : self.markov.states]

@@ -14,7 +14,7 @@ def log_joint(parameters: Parameters, steps: Steps, states: Integers) -> Floats:
     entering[firsts] = tables.start.row(0)[states[firsts]]
     totals = np.full(len(steps.offsets) - 1, 0.0 if tables.end is None else -np.inf)
     with np.errstate(divide="ignore"):
-        logs = parameters.family.log_scores_at(steps.rows, states) + np.log(entering)
+        logs = parameters.family._log_scores_at(steps.rows, states) + np.log(entering)
         if tables.end is not None:
             logs[lasts] += np.log(tables.end.row(0)[states[lasts]])
     totals[steps.offsets[1:] > steps.offsets[:-1]] = np.add.reduceat(logs, firsts)

@@ -286,7 +286,10 @@ class HMM:
         """log P(observations and states) for each sequence of a batch and its sequence of `states`."""
         steps = self._reader.many(sequences).steps
         spelt = str if self._parameters.characters else ()
-        paths = [path if isinstance(path, spelt) else as_sequence(path, "states") for path in states]
+        paths = [
+            path if isinstance(path, spelt) else as_sequence(path, "states")
+            for path in as_sequence(states, "paths")
+        ]
         if len(paths) != len(steps.offsets) - 1:
             raise InputError(f"{len(steps.offsets) - 1} sequences have {len(paths)} sequences of states")
         for n in np.flatnonzero(offsets_of(paths) != steps.offsets)[:1] - 1:

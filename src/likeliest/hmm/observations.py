@@ -1,7 +1,7 @@
 """Turns a user's observations, in whatever container, into the flat batches that inference works on."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -35,10 +35,10 @@ class NumberCoder:
 
     def rows(self, given: Any) -> Floats:
         rows = self.sequence(given)
-        if not (valid := self._family.is_valid(rows)).all():
+        if not (valid := self._family._is_valid(rows)).all():
             step, feature = np.argwhere(~valid)[0]
             raise InputError(
-                f"observation {step} holds {rows[step, feature]:g}", f"give {self._family.valid_values}"
+                f"observation {step} holds {rows[step, feature]:g}", f"give {self._family._valid_values}"
             )
         return rows
 
@@ -72,10 +72,25 @@ class Reader:
         else:
             given = self._sequence(batch)
             offsets = checked_offsets(lengths, len(given))
-        return Observed(steps_of(self._coder.rows(given), offsets), given)
+        try:
+            return Observed(steps_of(self._coder.rows(given), offsets), given)
+        except InputError as error:
+            raise self._placed(error, given, offsets) from None
+
+    def _placed(self, error: InputError, given: Any, offsets: Integers) -> InputError:
+        """A batch's error, as that of its first bad sequence."""
+        for n, span in enumerate(pairwise(offsets.tolist()) if len(offsets) > 2 else ()):
+            try:
+                self._coder.rows(given[slice(*span)])
+            except InputError as own:
+                return InputError(f"sequence {n}: {own.cause}", own.cure)
+        return error
 
     def states(self, names: list[Any]) -> Integers:
-        ids = self._states.encode(names, len(names))
+        try:
+            ids = self._states.encode(names, len(names))
+        except TypeError:
+            raise InputError("a state is a list or some other container", "give its name") from None
         for position in np.flatnonzero(ids == UNKNOWN)[:1]:
             cure = f"its states are such as {', '.join(map(quoted, self._states.names[:5]))}"
             raise InputError(f"the model has no state {quoted(names[position])}", cure)

@@ -39,7 +39,7 @@ class Stream:
     def extend(self, observations: Any) -> Floats:
         """Like `update`, for several observations."""
         observed, arriving = self._reader.one(observations), self._arriving.copy()
-        scores, steps = self._family.evidence(observed.steps).logs()
+        scores, steps = self._family._evidence(observed.steps).logs()
         table, total = self._filtered(scores, steps.rows, arriving)
         if (reached := len(table)) < len(steps.rows):
             place = f"position {self.steps + reached} can emit {quoted(observed.given[reached])}"
@@ -57,7 +57,7 @@ class Stream:
         if len(states) < steps:
             position = self.steps + len(states)
             raise NoPathError(f"the sequence cannot go on to position {position}", position)
-        return Forecast(states, *self._family.expected(states))
+        return Forecast(states, *self._family._expected(states))
 
     def _filtered(self, scores: Scores, rows: Integers, arriving: Floats) -> tuple[Floats, float]:
         """The probabilities at the steps that some path reaches, and their log likelihood."""

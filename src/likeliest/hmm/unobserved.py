@@ -72,10 +72,12 @@ def sample_outcomes(
 ) -> list[Outcome]:
     if length is None and not markov.has_end:
         raise InputError("the model has no end state, so a sample would never stop", "give a length")
-    steps = checked_count(count, "count") * (1 if length is None else checked_count(length, "length"))
+    steps = checked_count(count, "count", most=limits.SAMPLED_STEPS // 10) * (
+        1 if length is None else checked_count(length, "length")
+    )
     checked_count(steps, "count times length", most=limits.SAMPLED_STEPS)
     states, offsets = _sample_states(markov, count, length, random)
-    rows = parameters.family.sample(states, random)
+    rows = parameters.family._sample(states, random)
     weights = log_joint(parameters, steps_of(rows, offsets), states).tolist()
     names = parameters.states.decode(states)
     observations = rows if parameters.numeric else parameters.symbols.decode(rows)

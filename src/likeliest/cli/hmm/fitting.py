@@ -29,7 +29,7 @@ _MOST_STATES_SHOWN = 30
 def _count_or_names(_: object, __: object, value: str | None) -> int | list[str] | None:
     if value is None or "," in value:
         return None if value is None else split_names(_, __, (value,))
-    if not value.isdecimal() or not int(value):
+    if not value.isdecimal() or len(value) > 18 or not int(value):
         raise click.BadParameter("give a number from 1, or names separated by commas")
     return int(value)
 

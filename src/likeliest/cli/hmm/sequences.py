@@ -144,9 +144,12 @@ def _lines(model: "HMM", path: str, characters: bool, encoding: str) -> Iterator
     from likeliest.corpus import read_blocks
     from likeliest.corpus.lines import is_fasta, read_fasta
     from likeliest.corpus.text import WHITE_SPACE
+    from likeliest.hmm.data_files import refuse_other_kinds
 
     split, blocks = splitter(model, characters), read_blocks(path, encoding, size=2**17)
     for number, block in enumerate(blocks):
+        if not number:
+            refuse_other_kinds(block.text, path)
         if (
             not number
             and is_fasta(block.text.lstrip(WHITE_SPACE).partition("\n")[0])

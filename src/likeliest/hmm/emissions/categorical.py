@@ -30,17 +30,17 @@ class Categorical(Family):
 
         return Lookup(self.table)
 
-    def evidence(self, steps: Steps) -> "Evidence":
+    def _evidence(self, steps: Steps) -> "Evidence":
         from likeliest.hmm.evidence import Symbols
 
         return Symbols(self._lookup, steps)
 
-    def log_scores_at(self, rows: Array, states: Integers) -> Floats:
+    def _log_scores_at(self, rows: Array, states: Integers) -> Floats:
         seen = rows < self.unseen
         with np.errstate(divide="ignore"):
             return np.log(np.where(seen, self.table.at(states, rows * seen), rows == self.missing))
 
-    def sample(self, states: Integers, random: np.random.Generator) -> Array:
+    def _sample(self, states: Integers, random: np.random.Generator) -> Array:
         symbols, draws = np.empty(len(states), np.int64), random.random(len(states))
         order = np.argsort(states.astype(np.min_scalar_type(self.table.shape[0])), kind="stable")
         edges = offsets_from(np.bincount(states))
@@ -49,27 +49,27 @@ class Categorical(Family):
             symbols[steps] = (totals / totals[-1]).searchsorted(draws[steps], side="right")
         return symbols
 
-    def expected(self, states: Floats) -> tuple[Floats | None, Floats | None]:
+    def _expected(self, states: Floats) -> tuple[Floats | None, Floats | None]:
         return states @ self._dense, None
 
     @cached_property
     def _dense(self) -> Floats:
         return self.table.dense()
 
-    def statistics(self, rows: Array, posteriors: Floats) -> tuple[Floats, ...]:
+    def _statistics(self, rows: Array, posteriors: Floats) -> tuple[Floats, ...]:
         """The expected count of each entry of the table, which must list all that may be positive."""
         from likeliest.hmm.emissions.kernels import count_symbols
 
         return (count_symbols(self._lookup.scores, rows, posteriors),)
 
-    def updated(self, statistics: tuple[Floats, ...], floor: Floor, frozen: Collection[str]) -> Self:
+    def _updated(self, statistics: tuple[Floats, ...], floor: Floor, frozen: Collection[str]) -> Self:
         counts = statistics[0].reshape(-1)[self._lookup.places]
         totals = np.bincount(self.table.rows, counts)[self.table.rows]
         shares = np.divide(counts, totals, out=self.table.values.copy(), where=totals > 0)
         return type(self)(self.table.with_values(np.maximum(shares, LEAST_FITTED)))
 
-    def reordered(self, order: Integers) -> Self:
+    def _reordered(self, order: Integers) -> Self:
         return type(self)(Table.of_dense(self._dense[order]))
 
-    def free_parameters(self, frozen: Collection[str]) -> int:
+    def _free_parameters(self, frozen: Collection[str]) -> int:
         return len(self.table.values) - self.table.shape[0]

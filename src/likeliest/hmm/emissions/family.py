@@ -28,39 +28,42 @@ class Floor(NamedTuple):
 
 
 class Family(ABC):
-    """Immutable. `rows` are those of `Steps`; `posteriors` are steps by padded states."""
+    """Immutable. The methods with an underscore are for inference and fitting, and not for users.
+
+    `rows` are those of `Steps`; `posteriors` are steps by padded states.
+    """
 
     name: ClassVar[str]
 
     @abstractmethod
-    def evidence(self, steps: Steps) -> "Evidence": ...
+    def _evidence(self, steps: Steps) -> "Evidence": ...
 
     @abstractmethod
-    def log_scores_at(self, rows: Array, states: Integers) -> Floats:
+    def _log_scores_at(self, rows: Array, states: Integers) -> Floats:
         """log P(observation | state) at each step, for one state a step."""
 
-    def sample(self, states: Integers, random: np.random.Generator) -> Array:
+    def _sample(self, states: Integers, random: np.random.Generator) -> Array:
         raise self._cannot("produce observations")
 
-    def expected(self, states: Floats) -> tuple[Floats | None, Floats | None]:
+    def _expected(self, states: Floats) -> tuple[Floats | None, Floats | None]:
         """The `observations` and `variances` of a forecast, from rows of state probabilities."""
         return None, None
 
-    def statistics(self, rows: Array, posteriors: Floats) -> tuple[Floats, ...]:
+    def _statistics(self, rows: Array, posteriors: Floats) -> tuple[Floats, ...]:
         """What the M-step needs. The statistics of two batches add up."""
         raise self._cannot("be fitted")
 
-    def updated(self, statistics: tuple[Floats, ...], floor: Floor, frozen: Collection[str]) -> Self:
+    def _updated(self, statistics: tuple[Floats, ...], floor: Floor, frozen: Collection[str]) -> Self:
         """The M-step. A state that saw nothing keeps its parameters."""
         return self
 
-    def reordered(self, order: Integers) -> Self:
+    def _reordered(self, order: Integers) -> Self:
         return self
 
-    def free_parameters(self, frozen: Collection[str]) -> int:
+    def _free_parameters(self, frozen: Collection[str]) -> int:
         return 0
 
-    def collapsed(self, floor: Floor) -> list[int]:
+    def _collapsed(self, floor: Floor) -> list[int]:
         """The states that only the floor keeps from having infinite likelihood."""
         return []
 
@@ -78,30 +81,30 @@ class Numeric(Family):
 
     @abstractmethod
     def arrays(self) -> dict[str, Any]:
-        """The arguments that build this again. A file holds each state's row of each."""
+        """The arguments that build this again."""
 
     @abstractmethod
-    def log_table(self, rows: Floats) -> Floats:
+    def _log_table(self, rows: Floats) -> Floats:
         """Log scores, steps by padded states."""
 
-    def is_valid(self, rows: Floats) -> Array:
+    def _is_valid(self, rows: Floats) -> Array:
         valid: Array = ~np.isinf(rows)
         return valid
 
-    valid_values = "finite numbers"
+    _valid_values = "finite numbers"
 
-    def evidence(self, steps: Steps) -> "Evidence":
+    def _evidence(self, steps: Steps) -> "Evidence":
         from likeliest.hmm.evidence import tabled
 
-        return tabled(lambda: self.log_table(steps.rows), steps.offsets, self.shape[0])
+        return tabled(lambda: self._log_table(steps.rows), steps.offsets, self.shape[0])
 
-    def log_scores_at(self, rows: Array, states: Integers) -> Floats:
+    def _log_scores_at(self, rows: Array, states: Integers) -> Floats:
         scores, size = np.empty(len(rows)), max(_CELLS_AT_ONCE // self.shape[0], 1)
         for span in (slice(first, first + size) for first in range(0, len(rows), size)):
-            scores[span] = np.take_along_axis(self.log_table(rows[span]), states[span, None], axis=1)[:, 0]
+            scores[span] = np.take_along_axis(self._log_table(rows[span]), states[span, None], axis=1)[:, 0]
         return scores
 
-    def reordered(self, order: Integers) -> Self:
+    def _reordered(self, order: Integers) -> Self:
         return type(self)(**{name: array[order] for name, array in self.arrays().items()})
 
     def __getstate__(self) -> dict[str, Any]:
@@ -147,7 +150,7 @@ class LogLikelihoods(Numeric):
     """
 
     name = "log-likelihoods"
-    valid_values = "log likelihoods, which are finite or minus infinity"
+    _valid_values = "log likelihoods, which are finite or minus infinity"
 
     def __init__(self, states: int = 0) -> None:
         self._states = states
@@ -159,13 +162,13 @@ class LogLikelihoods(Numeric):
     def arrays(self) -> dict[str, Any]:
         return {}
 
-    def is_valid(self, rows: Floats) -> Array:
+    def _is_valid(self, rows: Floats) -> Array:
         return rows < np.inf
 
-    def log_table(self, rows: Floats) -> Floats:
+    def _log_table(self, rows: Floats) -> Floats:
         from likeliest.hmm.layout import padded
 
         return padded(rows, -np.inf)
 
-    def statistics(self, rows: Array, posteriors: Floats) -> tuple[Floats, ...]:
+    def _statistics(self, rows: Array, posteriors: Floats) -> tuple[Floats, ...]:
         return ()

@@ -103,7 +103,7 @@ class Gaussian(Numeric):
             deviations = np.nan_to_num(rows[steps, None] - self._means)
             yield _Gaps(steps, patterns, deviations, np.linalg.inv(marginals) * both, peaks)
 
-    def log_table(self, rows: Floats) -> Floats:
+    def _log_table(self, rows: Floats) -> Floats:
         table = self._scorer(rows)
         for gaps in self._gaps(rows) if self.is_full else ():
             distances = np.einsum("tkd,tkd->tk", gaps.deviations, gaps.whitened())
@@ -111,7 +111,7 @@ class Gaussian(Numeric):
             table[gaps.steps, : self.shape[0]] = gaps.peaks[gaps.patterns] - distances / 2
         return table
 
-    def sample(self, states: Integers, random: np.random.Generator) -> Array:
+    def _sample(self, states: Integers, random: np.random.Generator) -> Array:
         noise = random.standard_normal((len(states), self.shape[1]))
         if not self.is_full:
             return self._means[states] + noise * np.sqrt(self._spreads)[states]
@@ -120,10 +120,10 @@ class Gaussian(Numeric):
             values += factors[states, :, feature] * noise[:, feature, None]
         return values
 
-    def expected(self, states: Floats) -> tuple[Floats | None, Floats | None]:
+    def _expected(self, states: Floats) -> tuple[Floats | None, Floats | None]:
         return mixture_moments(states, self._means, self.variances)
 
-    def statistics(self, rows: Array, posteriors: Floats) -> tuple[Floats, ...]:
+    def _statistics(self, rows: Array, posteriors: Floats) -> tuple[Floats, ...]:
         """Weights, and first and second moments about the present means, where they do not cancel."""
         from likeliest.hmm.emissions.kernels import joint_moments, separate_moments
 
@@ -145,7 +145,7 @@ class Gaussian(Numeric):
             )
         return weights, firsts, seconds
 
-    def updated(self, statistics: tuple[Floats, ...], floor: Floor, frozen: Collection[str]) -> Self:
+    def _updated(self, statistics: tuple[Floats, ...], floor: Floor, frozen: Collection[str]) -> Self:
         weights, firsts, seconds = statistics
         seen = weights > 0
         weights = np.where(seen, weights, 1)
@@ -167,20 +167,20 @@ class Gaussian(Numeric):
                 f"a state has collapsed: {error.cause}", "raise the variance floor, or use fewer states"
             ) from None
 
-    def free_parameters(self, frozen: Collection[str]) -> int:
+    def _free_parameters(self, frozen: Collection[str]) -> int:
         states, features = self.shape
         spreads = features * (features + 1) // 2 if self.is_full else features
         return states * (features * ("means" not in frozen) + spreads * ("variances" not in frozen))
 
-    def least_shares(self, scales: Floats) -> Floats:
+    def _least_shares(self, scales: Floats) -> Floats:
         """Each state's least variance in any direction, as a share of the data's."""
         if self.is_full:
             return np.linalg.eigvalsh(self._spreads / np.outer(scales, scales))[:, 0]
         shares: Floats = (self._spreads / scales**2).min(axis=1)
         return shares
 
-    def collapsed(self, floor: Floor) -> list[int]:
-        states: list[int] = np.flatnonzero(self.least_shares(floor.scales) < 1.01 * floor.share).tolist()
+    def _collapsed(self, floor: Floor) -> list[int]:
+        states: list[int] = np.flatnonzero(self._least_shares(floor.scales) < 1.01 * floor.share).tolist()
         return states
 
 

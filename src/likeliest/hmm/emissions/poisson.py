@@ -15,12 +15,12 @@ class Poisson(Numeric):
     """Independent Poisson counts. `rates` is states by features, or one rate for each state."""
 
     name = "poisson"
-    valid_values = "counts: whole numbers from 0 to 10^15"
+    _valid_values = "counts: whole numbers from 0 to 10^15"
 
     def __init__(self, rates: Any) -> None:
         self._rates = per_state(rates, "rates")
-        if self._rates.min() < 0:
-            raise InputError(f"a rate is {self._rates.min():g}", "give rates of 0 or more")
+        for rate in self._rates[(self._rates < 0) | (self._rates > 1e16)][:1]:
+            raise InputError(f"a rate is {rate:g}", "give rates from 0 to 10^16")
 
     @property
     def rates(self) -> Floats:
@@ -36,7 +36,7 @@ class Poisson(Numeric):
     def arrays(self) -> dict[str, Any]:
         return {"rates": self._rates}
 
-    def is_valid(self, rows: Floats) -> Array:
+    def _is_valid(self, rows: Floats) -> Array:
         valid: Array = np.isnan(rows) | ((rows >= 0) & (rows <= 1e15) & (rows == np.floor(rows)))
         return valid
 
@@ -46,24 +46,24 @@ class Poisson(Numeric):
 
         return count_scorer(self._rates)
 
-    def log_table(self, rows: Floats) -> Floats:
+    def _log_table(self, rows: Floats) -> Floats:
         return self._scorer(rows)
 
-    def sample(self, states: Integers, random: np.random.Generator) -> Array:
+    def _sample(self, states: Integers, random: np.random.Generator) -> Array:
         return random.poisson(self._rates[states])
 
-    def expected(self, states: Floats) -> tuple[Floats | None, Floats | None]:
+    def _expected(self, states: Floats) -> tuple[Floats | None, Floats | None]:
         return mixture_moments(states, self._rates, self._rates)
 
-    def statistics(self, rows: Array, posteriors: Floats) -> tuple[Floats, ...]:
+    def _statistics(self, rows: Array, posteriors: Floats) -> tuple[Floats, ...]:
         from likeliest.hmm.emissions.kernels import separate_moments
 
         return separate_moments(rows, np.zeros(self.shape), posteriors)[:2]
 
-    def updated(self, statistics: tuple[Floats, ...], floor: Floor, frozen: Collection[str]) -> Self:
+    def _updated(self, statistics: tuple[Floats, ...], floor: Floor, frozen: Collection[str]) -> Self:
         weights, sums = statistics
         rates = np.divide(sums, weights, out=self._rates.copy(), where=weights > 0)
         return type(self)(np.where(self._rates > 0, np.maximum(rates, LEAST_FITTED), 0))
 
-    def free_parameters(self, frozen: Collection[str]) -> int:
+    def _free_parameters(self, frozen: Collection[str]) -> int:
         return int(np.count_nonzero(self._rates))

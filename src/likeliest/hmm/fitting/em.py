@@ -39,7 +39,7 @@ class Data(NamedTuple):
     def parts(self, guess: Guess) -> list["Data"]:
         """Runs whose tables stay in cache. They depend on the data alone, so sums do on no thread count."""
         offsets, markov = self.steps.offsets, guess.markov
-        counted = len(markov.transitions.values) + guess.family.free_parameters(())
+        counted = len(markov.transitions.values) + guess.family._free_parameters(())
         size = max(_CELLS_A_PART, 8 * counted) // max(markov.states, 4)
         cuts = np.unique(
             np.append(offsets.searchsorted(np.arange(0, offsets[-1], size)), len(offsets) - 1)
@@ -53,7 +53,7 @@ class Data(NamedTuple):
         ]
 
     def evidence(self, guess: Guess) -> Evidence:
-        evidence, labels = guess.family.evidence(self.steps), self.labels
+        evidence, labels = guess.family._evidence(self.steps), self.labels
         if labels is None:
             return evidence
 
@@ -106,7 +106,7 @@ def expect(guess: Guess, parts: list[Data]) -> Expected:
         starts = _column_sums(table, offsets[:-1])[:states]
         ends = _column_sums(table, offsets[1:] - 1)[:states] if guess.markov.has_end else np.zeros(states)
         return Expected(
-            float(totals.sum()), starts, arcs, ends, guess.family.statistics(part.steps.rows, table)
+            float(totals.sum()), starts, arcs, ends, guess.family._statistics(part.steps.rows, table)
         )
 
     return reduce(Expected.plus, parallel_map(of_part, parts))
@@ -132,7 +132,7 @@ def maximise(guess: Guess, expected: Expected, rules: Rules) -> Guess:
         arcs = arcs.with_values(_shares(expected.arcs, leaving[arcs.rows], arcs.values))
         end = _shares(expected.ends, leaving, end)
     if "emissions" not in rules.frozen:
-        family = family.updated(expected.emissions, rules.floor, rules.frozen)
+        family = family._updated(expected.emissions, rules.floor, rules.frozen)
     return Guess(Markov(start, arcs, end if markov.has_end else None), family)
 
 

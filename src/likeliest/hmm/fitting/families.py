@@ -36,6 +36,7 @@ def as_features(values: Any) -> Floats:
     return frozen(rows)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def scales_of(rows: Floats) -> Floats:
     """Each feature's spread, in its own units, which outliers do not inflate. It is never zero."""
     scales = np.ones(rows.shape[1])
@@ -67,12 +68,12 @@ def estimated(
 
     def statistics(first: int) -> tuple[Floats, ...]:
         known = labels[first : first + size, None] == np.arange(states)
-        return family.statistics(rows[first : first + size], padded(known + blur, 0))
+        return family._statistics(rows[first : first + size], padded(known + blur, 0))
 
     sums = reduce(
         lambda left, right: tuple(map(np.add, left, right)), map(statistics, range(0, len(rows), size))
     )
-    return family.updated(sums, floor, ())
+    return family._updated(sums, floor, ())
 
 
 def from_labels(name: str, covariance: str, rows: Floats, labels: Integers, states: Sequence[Any]) -> Numeric:
@@ -89,7 +90,7 @@ def from_labels(name: str, covariance: str, rows: Floats, labels: Integers, stat
 
 
 def warn_of_collapse(family: Family, floor: Floor, states: Sequence[Any]) -> None:
-    if collapsed := family.collapsed(floor):
+    if collapsed := family._collapsed(floor):
         names = ", ".join(quoted(states[state]) for state in collapsed[:10])
         cause = (
             f"in state {names} the observations do not vary in some direction, so the variance is its floor"

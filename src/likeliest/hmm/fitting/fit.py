@@ -96,10 +96,9 @@ def fit(
     shape = Shape(states, emissions, covariance, end_state, forbidden)
     given = None if initial is None else _checked_initial(initial, shape)
     frozen = _checked_frozen(frozen, given)
-    if not (tolerance >= 0 and 0 <= variance_floor < 1):
-        raise InputError(
-            "the tolerance or the variance floor is out of range", "give small numbers, 0 or more"
-        )
+    for name, value, most in [("tolerance", tolerance, math.inf), ("variance floor", variance_floor, 1)]:
+        if not (isinstance(value, int | float | np.floating) and 0 <= value < most):
+            raise InputError(f"the {name} is {quoted(value)}", "give a small number, 0 or more")
     usual = (
         choice_of(given)
         if given
@@ -156,7 +155,7 @@ def _checked_initial(initial: HMM, shape: Shape) -> Parameters:
 
 
 def _checked_frozen(frozen: Collection[str], given: Parameters | None) -> set[str]:
-    parts = {frozen} if isinstance(frozen, str) else set(frozen)
+    parts = {frozen} if isinstance(frozen, str) else set(frozen or ())
     known = _PARTS if given is None or isinstance(given.numeric, Gaussian) else _PARTS[:3]
     for part in parts - set(known):
         raise InputError(f"there is no part {quoted(part)} to freeze", f"choose from {', '.join(known)}")
@@ -199,7 +198,7 @@ def _rules_for(guess: Guess, data: Data, frozen: set[str], share: float, is_give
         # One sequence says little about where others start, so part of the start is spread over all states.
         return Rules(floor, frozen, 1 / (guess.markov.states * len(data.steps.offsets)))
     if isinstance(guess.family, Gaussian):  # The start must respect the floor, or the first step could lose.
-        floor = floor._replace(share=min(share, float(guess.family.least_shares(floor.scales).min()) / 2))
+        floor = floor._replace(share=min(share, float(guess.family._least_shares(floor.scales).min()) / 2))
     return Rules(floor, frozen)
 
 
@@ -237,12 +236,12 @@ def _in_canonical_order(run: Run) -> Run:
     arcs, places = markov.transitions, order.argsort()
     moved = Table.of(arcs.shape, places[arcs.rows], places[arcs.columns], arcs.values)
     markov = Markov(markov.start[order], moved, markov.end[order] if markov.has_end else None)
-    return run._replace(guess=Guess(markov, family.reordered(order)), visits=run.visits[order])
+    return run._replace(guess=Guess(markov, family._reordered(order)), visits=run.visits[order])
 
 
 def _warn(run: Run, rules: Rules, template: Parameters, data: Data, chose_start: bool) -> None:
     family, rows = run.guess.family, data.steps.rows
-    if not {"emissions", "variances"} & set(rules.frozen) and family.collapsed(rules.floor):
+    if not {"emissions", "variances"} & set(rules.frozen) and family._collapsed(rules.floor):
         warn_of_collapse(family, rules.floor, template.states.names)
     elif chose_start and len(run.visits) > 1 and (run.visits.min() < 0.5 or (rows == rows[0]).all()):
         message = f"the data do not tell {len(run.visits)} states apart; use fewer"
@@ -265,6 +264,6 @@ def _free_parameters(guess: Guess, frozen: set[str]) -> int:
     counts = {
         "start": int(np.count_nonzero(markov.start)) - 1,
         "transitions": len(leaving) - int(np.count_nonzero(np.bincount(leaving))),
-        "emissions": guess.family.free_parameters(frozen),
+        "emissions": guess.family._free_parameters(frozen),
     }
     return sum(count for part, count in counts.items() if part not in frozen)

@@ -32,7 +32,7 @@ class _Split(NamedTuple):
 def relabellings(guess: Guess, data: Data, rules: Rules, random: np.random.Generator) -> Iterator[Integers]:
     """Each step's state after each of the few most promising moves."""
     states, labels = guess.markov.states, _likeliest_states(guess, data)
-    scores = guess.family.evidence(data.steps).table()[:, :states]
+    scores = guess.family._evidence(data.steps).table()[:, :states]
     splits = [
         _split(guess, state, np.flatnonzero(labels == state), scores, data, rules, random)
         for state in range(states)
@@ -68,13 +68,14 @@ def _split(
         return _Split(-np.inf, steps[:0])
     visits = np.flatnonzero(np.diff(steps, prepend=-2, append=-2) != 1)
     own = Data(steps_of(data.steps.rows[steps], visits), None)
-    flat = Guess(_TWO_STATES, guess.family.reordered(np.full(2, state)))
+    flat = Guess(_TWO_STATES, guess.family._reordered(np.full(2, state)))
     runs = []
     for attempt in (0, 3):
         halves = guess_states(own.steps.rows, rules.floor.scales, 2, attempt, random)
         runs.append(improve(guess_from(halves, flat, own, rules), own, rules, _SPLIT_ITERATIONS, 0))
     best = max(
-        runs, key=lambda run: (not run.guess.family.collapsed(rules.floor), round(run.log_likelihoods[-1], 4))
+        runs,
+        key=lambda run: (not run.guess.family._collapsed(rules.floor), round(run.log_likelihoods[-1], 4)),
     )
     gain = best.log_likelihoods[-1] - scores[steps, state].sum()
     return _Split(gain, steps[_likeliest_states(best.guess, own) == 1])

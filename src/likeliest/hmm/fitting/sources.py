@@ -18,6 +18,7 @@ from likeliest.vocabulary import as_sequence
 
 def sequences_from(sequences: Any, lengths: Any, labels: Any, choice: Choice, reading: Reading) -> Gathered:
     """`labels` is shaped as the sequences are, or is True for those that a labelled file has."""
+    reading.check()
     if isinstance(sequences, Mapping):
         raise InputError("the sequences are a mapping", "give a list of them, or a data frame")
     if isinstance(sequences, str | os.PathLike) or is_frame(sequences):

@@ -67,7 +67,7 @@ def _ranked(runs: list[Run], rules: Rules, sample: Data, margin: float = 0) -> l
 
     def rank(run: Run) -> tuple[int, float]:
         behind = top - run.log_likelihoods[-1] if top > -math.inf else 0
-        return len(run.guess.family.collapsed(rules.floor)), behind // unit if behind < math.inf else behind
+        return len(run.guess.family._collapsed(rules.floor)), behind // unit if behind < math.inf else behind
 
     return sorted(runs, key=rank)
 

@@ -64,12 +64,13 @@ def template_for(shape: Shape, found: Gathered) -> Parameters:
     states, name = _states_for(shape.states, found.labels), shape.emissions or _family_for(found.values)
     check_family(name, shape.covariance)
     symbols, numeric, size = Vocabulary[Any]([]), None, len(states)
+    check_size(size, 0, limits.HMM_DENSE_STATES)
     if name == Categorical.name:
         symbols = _symbols_in(found.values)
     else:
         rows = as_features(found.values)
         numeric = flat_family(name, shape.covariance, rows, size, scales_of(rows))
-    check_size(size, len(symbols), limits.HMM_DENSE_STATES)
+    check_size(size, len(symbols))
 
     def even(rows: int, columns: int, outcomes: int) -> Table:
         return Table.of_dense(np.full((rows, columns), 1 / max(outcomes, 1)))

@@ -2,12 +2,10 @@
 
     python benchmarks/lattice_pynini.py G.fst words.txt ACOUSTIC_SCALE WORD_PENALTY FILE...
 
-Back-off is an empty arc in G, so a few answers differ from exact ones. The last line is the seconds that
-the lattices took, without starting up and loading the model.
+Back-off is an empty arc in G, so a few answers differ from exact ones.
 """
 
 import sys
-import time
 from pathlib import Path
 
 
@@ -35,7 +33,6 @@ def main(model: str, symbols: str, acoustic_scale: str, word_penalty: str, *file
         word: int(number) for word, number in map(str.split, Path(symbols).read_text("utf-8").splitlines())
     }
     names, scale, penalty = list(ids), float(acoustic_scale), float(word_penalty)
-    started = time.perf_counter()
     for path in map(Path, files):
         start, end, arcs = read_slf(path, ids)
         lattice = pynini.Fst()
@@ -48,7 +45,6 @@ def main(model: str, symbols: str, acoustic_scale: str, word_penalty: str, *file
             lattice.add_arc(source, pynini.Arc(word, word, penalty * bool(word) - scale * score, target))
         best = pynini.shortestpath(pynini.compose(lattice, grammar))
         print(path.stem, *[names[label] for label in best.paths().olabels() if label][1:-1])
-    print(time.perf_counter() - started)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from likeliest import Lattice
 from likeliest.cli.lattice import lattice as group
 
 TWO_PATHS = "((('a', -1.2, 1), ('a', -1.2, 1), ('b', -0.9, 1),),)\n"
@@ -118,6 +119,37 @@ def test_converting_names_a_lattice_with_no_path(run):
 def test_an_id_cannot_leave_the_output_folder(run, tmp_path):
     run("lattice", "convert", "-o", f"{tmp_path}/out/", input="../up\n0 1 a\n1\n")
     assert [path.name for path in tmp_path.rglob("*")] == ["out", "%2E.%2Fup.slf"]
+
+
+def test_ids_name_no_device_and_no_file_twice(run, tmp_path):
+    archive = "con\n0 1 a\n1\n\ncons\n0 1 a\n1\n\ncons\n0 1 b\n1\n"
+    assert (
+        "with that id" in run("lattice", "convert", "-o", f"{tmp_path}/", input=archive, exit_code=1).stderr
+    )
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["%63on.slf", "cons.slf"]
+
+
+def test_posteriors_are_those_of_the_arcs(run, dev, write):
+    for path in (dev / "sea.slf", write('{}"\n0 1 a"\\ 1,2,\n0 1 <eps> 0,1e-05,\n1\n')):
+        lattice = Lattice.load(path)
+        rows = list(zip(lattice.arcs(), lattice.posteriors(), strict=True))
+        expected = [pytest.approx({"id": lattice.id, **arc._asdict(), "posterior": p}) for arc, p in rows]
+        assert run("lattice", "posteriors", path, "--json").records == expected
+        lines = [f"{lattice.id} {arc.source} {arc.target} {arc.word or '<eps>'} {p:.6g}" for arc, p in rows]
+        assert run("lattice", "posteriors", path).stdout.splitlines() == lines
+
+
+def test_further_non_words_leave_the_references_too(run, write):
+    options = write("one a [noise] b"), "--non-words", "[noise] um", "--json"
+    (record,) = run("lattice", "evaluate", *options, input="one\n0 1 a\n1 2 um\n2 3 b\n3\n").records
+    assert (record["errors"], record["words"]) == (0, 2)
+
+
+def test_wer_takes_many_files_and_names_the_wrong_kind(run, write):
+    references, first, second = write("one a b\ntwo c\n"), write("one a", "1"), write("c (two)", "2")
+    assert run("lattice", "wer", references, first, second, "--json").records[0]["errors"] == 1
+    assert "used twice" in run("lattice", "wer", references, first, first, exit_code=1).stderr
+    assert "a JSON document" in run("lattice", "wer", references, input='{"id": "one"}', exit_code=1).stderr
 
 
 def test_evaluate_agrees_with_wer(run, dev, references):

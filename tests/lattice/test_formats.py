@@ -8,47 +8,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lattice_texts import TEXTS
 
-from likeliest import InputError, Lattice, LikeliestError, NoPathError
+from likeliest import InputError, Lattice, NoPathError
 from likeliest.corpus.text import Block
 from likeliest.lattice import Symbols, write_lattices
 from likeliest.lattice.formats.fields import split_lines
 from likeliest.lattice.formats.rows import rows
 from likeliest.lattice.results import content_of
 
-# In each, "a b" has the log weight -1.5 and "a c" has -3.
-TEXTS = {
-    "slf": """VERSION=1.0
-UTTERANCE=one
-N=3 L=3
-I=0 t=0.0
-I=1 t=0.02
-I=2 t=0.05
-J=0 S=0 E=1 W=a a=-0.75 l=-0.25
-J=1 S=1 E=2 W=b a=-0.5
-J=2 S=1 E=2 W=c a=-2
-""",
-    "kaldi": "one\n0 1 a 0.25,0.75,4_4\n1 2 b 0,0.5,1_2_3\n1 2 c 0,2,7_7_7\n2\n",
-    "openfst": "0 1 x a 0.75\n1 2 y b 0.5\n1 2 z c 2\n2 0.25\n",
-    "plf": """((('a', -0.75, -0.25, 1),), (("b", -0.5, 1), ('c', -2e0, 1)))\n""",
-    "mesh": f"name one\nnumaligns 2\nposterior 1\nalign 0 a 1\nalign 1 b {math.exp(-1.5)} c {math.exp(-3)}\n",
-    "sphinx": f"""# -logbase {math.exp(0.5)}
-Frames 5
-Nodes 4 (NODEID WORD STARTFRAME FIRST-ENDFRAME LAST-ENDFRAME)
-0 [noise] 5 5 5
-1 b(2) 2 4 4
-2 c 2 4 4
-3 a 0 1 1
-Initial 3
-Final 0
-Edges (FROM-NODEID TO-NODEID ASCORE)
-3 1 -2
-3 2 -2
-1 0 -1
-2 0 -4
-End
-""",
-}
 ANSWERS = [("a b", pytest.approx(-1.5)), ("a c", pytest.approx(-3))]
 SAVED = {
     "clean": lambda text: text,
@@ -310,31 +278,19 @@ def test_the_wrong_kind_of_file_is_named(content, message, write):
         Lattice.load(write(content))
 
 
+def test_what_cannot_be_written_is_named(tmp_path):
+    with pytest.raises(InputError, match="not valid Unicode"):
+        Lattice.from_choices([["\udce9"]]).save(tmp_path / "file")
+    with pytest.raises(InputError, match="'a' the number 0"):
+        Lattice.from_choices([["a"]]).save(tmp_path / "file.ark", symbols=Symbols({"a": 0}))
+    with pytest.raises(InputError, match="frame shift"):
+        write_lattices([], tmp_path / "file.ark", frame_shift=0)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_label_that_the_table_lacks(write):
     with pytest.raises(InputError, match="line 3: the symbol table lacks '7'"):
         Lattice.load(write("key\n0 1 1\n1 2 7\n2\n"), symbols=write("<eps> 0\na 1\n", "words.txt"))
-
-
-@pytest.mark.parametrize("format", TEXTS)
-def test_random_damage_gives_an_answer_or_our_error(format, write):
-    draw, outcomes = random.Random(0), set()
-    for _ in range(300):
-        text = TEXTS[format]
-        for _ in range(draw.randint(1, 3)):
-            at = draw.randrange(len(text) + 1)
-            text = (
-                text[:at]
-                + draw.choice(["", *'0129-,=\n"(# ', "1e999"])
-                + text[at + draw.choice([0, 1, 1, 3, 40]) :]
-            )
-        try:
-            for lattice in Lattice.read(write(text), format=draw.choice([format, None])):
-                outcomes.add(
-                    math.isfinite(lattice.best_path().log_probability + lattice.mbr().expected_errors)
-                )
-        except LikeliestError:
-            outcomes.add("refused")
-    assert outcomes == {True, "refused"}
 
 
 @given(

@@ -22,6 +22,10 @@ def test_one_token_may_split_or_merge():
     assert [found.words for found in lattice.nbest(5)] == [["can", "not"], ["cannot"]]
 
 
+def test_the_end_is_a_node_that_no_arc_leaves():
+    assert Lattice.from_arcs([(0, 2, "ice", 1), (2, 1, "cream", 1)]).best_path().words == ["ice", "cream"]
+
+
 def test_weights_may_be_fractions_or_numpy_numbers():
     lattice = Lattice.from_choices(
         [{"a": Fraction(1, 10**400)}, {np.str_("b"): np.float32(0.5), "c": np.int64(0)}]
@@ -70,6 +74,9 @@ ONE = Lattice.from_choices([["a"]])
         (lambda: ONE.prune(beam=-1), "beam"),
         (lambda: ONE.nbest(1.5), "whole number"),
         (lambda: ONE.decode("viterbi"), "path, sentence, mbr"),
+        (lambda: Lattice.decode_many(["file.slf"]), "expected a Lattice"),
+        (lambda: Lattice.decode_many([ONE], time_limit=-1, strict=False), "time limit"),
+        (lambda: Lattice.from_choices({"a": 1}), "one dict"),
         (lambda: ONE.oracle("a b"), "got a string"),
         (lambda: ONE.confidences([1]), "is not a word"),
     ],

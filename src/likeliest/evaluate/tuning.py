@@ -9,11 +9,10 @@ import numpy as np
 
 from likeliest import _progress
 from likeliest._arrays import Floats, Integers
-from likeliest._parallel import parallel_map
 from likeliest.errors import InputError
 from likeliest.evaluate.word_errors import Transcripts, WordErrors, error_counts, reference_of
 from likeliest.lattice import Lattice, Scales
-from likeliest.lattice.admission import Admission
+from likeliest.lattice.batches import Admission, over_lattices
 from likeliest.lattice.content import Content
 from likeliest.lattice.paths import best_labels_under
 from likeliest.lattice.results import check_objective, content_of
@@ -96,7 +95,7 @@ def _errors(
 
     def score(pair: tuple[Lattice, Sequence[str]]) -> Integers:
         lattice, reference = pair
-        with admission.of(0 if lm is None else lattice.arc_count):
+        with admission.of(0 if lm is None else content_of(lattice).rough_arcs):
             lattice = lattice if lm is None else lattice.rescore(lm)
             if not (content := content_of(lattice)).has_path:
                 return np.array([error_counts(reference, [])])
@@ -107,7 +106,7 @@ def _errors(
 
     totals = np.zeros((len(candidates), len(fields(WordErrors))), np.int64)
     with _progress.task("Tuning", len(pairs)) as advance:
-        for errors in parallel_map(score, pairs):
+        for errors in over_lattices(score, pairs, lambda pair: content_of(pair[0]).rough_arcs):
             totals += errors
             advance(1)
     return [WordErrors(*counts) for counts in totals.tolist()]

@@ -6,13 +6,15 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import starmap
 from operator import add
+from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
-from likeliest._files import PathLike
+from likeliest._files import PathLike, files_in
+from likeliest._kinds import kind_of
 from likeliest.corpus.text import read_lines, split_tokens
 from likeliest.errors import InputError, LikeliestWarning, quoted
-from likeliest.lattice.words import spoken
+from likeliest.lattice.words import id_token, spoken
 from likeliest.vocabulary import as_sequence
 
 Transcripts = Mapping[str, Sequence[str]]
@@ -74,15 +76,15 @@ def error_counts(reference: Sequence[Hashable], hypothesis: Sequence[Hashable]) 
     )
 
 
-def word_errors(references: Transcripts, hypotheses: Transcripts, subset: bool = False) -> WordErrors:
+def word_errors(references: Transcripts, hypotheses: Transcripts, *, subset: bool = False) -> WordErrors:
     """Count the errors of all utterances, matched by id.
 
     With `subset`, references may lack a hypothesis.
     """
+    if not (isinstance(references, Mapping) and isinstance(hypotheses, Mapping)):
+        raise InputError("transcripts are dicts from ids to words", "for one sentence, use WordErrors.of")
     pairs = [(reference_of(name, references), spoken(words)) for name, words in hypotheses.items()]
-    if not subset and (
-        missing := references.keys() - hypotheses.keys() - set(map(transcript_id, hypotheses))
-    ):
+    if not subset and (missing := references.keys() - hypotheses.keys() - set(map(id_token, hypotheses))):
         cause = f"{len(missing):,} of the references, such as {quoted(min(missing))}, have no hypothesis"
         raise InputError(cause, "add them, or leave them out of the rate with --subset")
     _warn_of_case(
@@ -99,39 +101,42 @@ def _warn_of_case(true: Collection[str], found: Collection[str]) -> None:
         )
 
 
-def transcript_id(name: str | None) -> str:
-    """An id as a line of transcript holds it: one token."""
-    return "_".join(split_tokens(name or ""))
-
-
 def reference_of(name: str | None, references: Transcripts) -> Sequence[str]:
     """Without the tokens that lattices drop too, such as the <s> and </s> of Sphinx's transcripts."""
-    if (key := name if name in references else transcript_id(name)) in references:
-        return spoken(references[str(key)])
+    key: Any = name if name in references else id_token(name)
+    if key in references:
+        return spoken(references[key])
     raise InputError(
         f"there is no reference for {quoted(name)}", "start each line of the references with its id"
     )
 
 
-def read_transcripts(path: PathLike, *, encoding: str = "utf-8") -> dict[str, list[str]]:
-    """Read the words of each utterance, by its id.
+def read_transcripts(
+    paths: PathLike | Iterable[PathLike], *, encoding: str = "utf-8"
+) -> dict[str, list[str]]:
+    """Read the words of each utterance, by its id, from some files or folders.
 
-    Lines are `id word ...` as in Kaldi or, if every line ends so, `word ... (id)` as in sclite.
+    Lines are `id word ...` as in Kaldi or, if every line of a file ends so, `word ... (id)` as in sclite.
     """
+    transcripts: dict[str, list[str]] = {}
+    for path in files_in(paths):
+        lines = _lines(path, encoding)
+        id_is_last = all(_BRACKETED.fullmatch(tokens[-1]) for _, tokens in lines)
+        for number, tokens in lines:
+            name, words = (tokens[-1][1:-1], tokens[:-1]) if id_is_last else (tokens[0], tokens[1:])
+            if name in transcripts:
+                cause = f"the id {quoted(name)} is used twice"
+                raise InputError(cause, "start each line with its own id", path, number)
+            transcripts[name] = words
+    return transcripts
+
+
+def _lines(path: str, encoding: str) -> list[tuple[int, list[str]]]:
     lines = [
         (number, tokens) for number, line in read_lines(path, encoding) if (tokens := split_tokens(line))
     ]
-    if not lines:
-        raise InputError(
-            "the file holds no transcripts", "give a line of `id word ...` for each utterance", path
-        )
-    id_is_last = all(_BRACKETED.fullmatch(tokens[-1]) for _, tokens in lines)
-    transcripts: dict[str, list[str]] = {}
-    for number, tokens in lines:
-        name, words = (tokens[-1][1:-1], tokens[:-1]) if id_is_last else (tokens[0], tokens[1:])
-        if name in transcripts:
-            raise InputError(
-                f"the id {quoted(name)} is used twice", "start each line with its own id", path, number
-            )
-        transcripts[name] = words
-    return transcripts
+    kind = kind_of("\n".join(" ".join(tokens) for _, tokens in lines[:20]).encode())
+    if kind or not lines:
+        cause = f"this is {kind}, not transcripts" if kind else "the file holds no transcripts"
+        raise InputError(cause, "give a line of `id word ...` for each utterance", path)
+    return lines

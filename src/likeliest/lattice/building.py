@@ -51,7 +51,7 @@ def _unweighted(row: object) -> dict[str | None, float]:
 
 
 def from_arcs(arcs: Iterable[tuple[int, int, str | None, float]], final: int | None) -> Draft:
-    """Nodes are any whole numbers from 0. Without `final`, the highest is the end."""
+    """Nodes are any whole numbers from 0. Without `final`, the end is the highest that no arc leaves."""
     rows = as_sequence(arcs, "arcs")
     if not (set(map(type, rows)) <= {tuple, list} and set(map(len, rows)) <= {4}):
         for row in rows:
@@ -60,7 +60,7 @@ def from_arcs(arcs: Iterable[tuple[int, int, str | None, float]], final: int | N
     sources, targets, words, weights = ([row[field] for row in rows] for field in range(4))
     nodes = _nodes([0, 0 if final is None else final, *sources, *targets])
     if final is None:
-        nodes[1] = nodes.max()
+        nodes[1] = max(set(targets).difference(sources), default=nodes.max())
     nodes, count = densely_numbered(nodes)
     source, target = nodes[2 : 2 + len(rows)], nodes[2 + len(rows) :]
     return Draft(

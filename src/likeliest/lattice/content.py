@@ -49,6 +49,11 @@ class Content:
         return not isinstance(self.held, NoPathError)
 
     @property
+    def rough_arcs(self) -> int:
+        """The size of the work on it, known without any."""
+        return 0 if isinstance(self.held, NoPathError) else len(self.held.graph.label)
+
+    @property
     def finished(self) -> Finished:
         """Raises `NoPathError`, with the reason, if there is no path."""
         if isinstance(self.held, NoPathError):

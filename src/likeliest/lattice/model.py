@@ -12,16 +12,14 @@ import numpy as np
 
 from likeliest._arrays import Floats
 from likeliest._files import PathLike
-from likeliest._parallel import parallel_map
 from likeliest.errors import InputError, LikeliestError, NoPathError, checked_count, quoted
 from likeliest.lattice import building, cycles, oracle, paths, sentence
-from likeliest.lattice.admission import Admission
+from likeliest.lattice.batches import Admission, over_lattices
 from likeliest.lattice.content import Content
 from likeliest.lattice.formats import reading, writing
 from likeliest.lattice.formats.symbols import Symbols
 from likeliest.lattice.graph import NO_WORD
 from likeliest.lattice.results import (
-    AHEAD,
     Arc,
     BestPath,
     Candidate,
@@ -30,6 +28,7 @@ from likeliest.lattice.results import (
     Oracle,
     Scales,
     check_objective,
+    content_of,
     overridden,
     records,
 )
@@ -78,7 +77,7 @@ class Lattice:
     ) -> "Lattice":
         """Build a lattice from arcs (source, target, word, weight).
 
-        Paths lead from node 0 to `final`, or else to the highest node. None is no word.
+        Paths lead from node 0 to `final`, or else to the highest node that no arc leaves. None is no word.
         """
         return cls(Content.of(building.from_arcs(arcs, final)))
 
@@ -99,7 +98,11 @@ class Lattice:
         `non_words`, `frame_shift` in seconds, and the three of `scale`, which replace a file's own.
         """
         settings = reading.Settings.of(**options)
-        return parallel_map(lambda entry: cls(*entry.read(settings)), reading.entries(paths, settings))
+        return over_lattices(
+            lambda entry: cls(*entry.read(settings)),
+            reading.entries(paths, settings),
+            reading.Entry.rough_arcs,
+        )
 
     @classmethod
     def load(cls, path: PathLike, **options: Any) -> "Lattice":
@@ -205,8 +208,7 @@ class Lattice:
 
         Unless it is `proved`, time or memory ran out first.
         """
-        seconds = math.inf if time_limit is None else _at_least_zero(time_limit, "the time limit")
-        if seconds < math.inf:
+        if (seconds := _seconds(time_limit)) < math.inf:
             _load_search()
         graph, weights = self._content.any_graph, self._content.log_weights
         deadline = time.monotonic() + seconds
@@ -264,19 +266,20 @@ class Lattice:
         The time limit is for each lattice. With `strict=False`, an error stands in place of a missing answer.
         """
         check_objective(objective)
+        _seconds(time_limit)
         admission = Admission()
 
         def decode(lattice: Lattice) -> Hypothesis | LikeliestError:
             try:
                 if lm is None:
                     return lattice.decode(objective, time_limit)
-                with admission.of(lattice.arc_count):
+                with admission.of(lattice._content.rough_arcs):
                     return lattice.rescore(lm).decode(objective, time_limit)
             except (NoPathError, InputError) as error:
                 return error
 
         results: list[Any] = []
-        for found in parallel_map(decode, lattices, ahead=AHEAD):
+        for found in over_lattices(decode, lattices, lambda lattice: content_of(lattice).rough_arcs):
             if strict and isinstance(found, NoPathError):
                 raise NoPathError(f"lattice {len(results)}: {found}", found.position)
             if strict and isinstance(found, InputError):
@@ -349,7 +352,11 @@ def _load_search() -> None:
     Lattice.from_arcs([(0, 1, "a", 3), (0, 1, "a", 3), (0, 1, "b", 4)]).best_sentence(time_limit=None)
 
 
+def _seconds(time_limit: float | None) -> float:
+    return math.inf if time_limit is None else _at_least_zero(time_limit, "the time limit")
+
+
 def _at_least_zero(value: float, what: str) -> float:
-    if not isinstance(value, Real) or not value >= 0:
+    if not isinstance(value, float | Real) or not value >= 0:
         raise InputError(f"{what} is {quoted(value)}", "give a number from 0 up")
     return float(value)

@@ -83,7 +83,7 @@ def _search(search: _Search, count: int, room: int) -> tuple[list[int], list[tup
             labels.append(suffixes.word[suffix])
             suffix = suffixes.parent[suffix]
         ends.append((len(labels), loss))
-        if max(len(labels), len(suffixes.starts)) > room:
+        if max(len(labels), len(suffixes.starts), len(queue)) > room:
             return labels, ends, False
     return labels, ends, True
 

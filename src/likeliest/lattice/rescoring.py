@@ -48,10 +48,10 @@ class _Rescoring:
         if graph.node_count == 1:  # The end of the sentence needs an arc to be scored on.
             graph, self._times = Graph.of(np.array([0, 0, 1]), *Arcs.of([0], 1, NO_WORD)), None
         scored = _word_ids(self.words, model).take(scored_labels(graph))
-        self._given, self._model = Input(graph, scored, model.tables, model.lexicon.end), model
+        self.given, self._model = Input(graph, scored, model.tables, model.lexicon.end), model
 
     def expanded(self, scales: Scales | None) -> Expansion | None:
-        return expanded(self._given, self._model.begin_state, scales)
+        return expanded(self.given, self._model.begin_state, scales)
 
     @Cached
     def whole(self) -> Finished | NoPathError:
@@ -89,6 +89,10 @@ class _Deferred(Content):
     @property
     def held(self) -> Finished | NoPathError:  # type: ignore[override]
         return self._rescoring.whole
+
+    @property
+    def rough_arcs(self) -> int:
+        return len(self._rescoring.given.graph.label)
 
     def with_scales(self, scales: Scales) -> Content:
         return _Deferred(self._rescoring, scales)

@@ -1,5 +1,6 @@
 """The small values that lattices take and give. Nothing here imports NumPy."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import repeat
@@ -19,13 +20,16 @@ OBJECTIVES = ("path", "sentence", "mbr")
 FORMATS = ("slf", "kaldi", "openfst", "plf", "mesh", "sphinx")
 WRITTEN_FORMATS = ("slf", "kaldi", "openfst", "mesh")
 FRAME_SHIFT = 0.01
-# Lattices differ a hundredfold in size, so a batch runs this many ahead on each core, or one would stall it.
-AHEAD = 8
 
 
 def content_of(lattice: "Lattice") -> "Content":
     """A lattice's arrays, for the other parts of this library."""
-    return lattice._content
+    try:
+        return lattice._content
+    except AttributeError:
+        raise InputError(
+            f"expected a Lattice, but got {quoted(lattice)}", "use Lattice.read for files"
+        ) from None
 
 
 def records(kind: type[Record], *columns: Iterable[Any]) -> list[Record]:
@@ -36,6 +40,11 @@ def records(kind: type[Record], *columns: Iterable[Any]) -> list[Record]:
 def check_objective(objective: str) -> None:
     if objective not in OBJECTIVES:
         raise InputError(f"there is no objective {quoted(objective)}", f"choose from {', '.join(OBJECTIVES)}")
+
+
+def check_frame_shift(seconds: float) -> None:
+    if not (isinstance(seconds, Real) and 0 < float(seconds) < math.inf):
+        raise InputError(f"the frame shift is {quoted(seconds)}", "give seconds, such as 0.01")
 
 
 class Scales(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from likeliest.corpus.text import split_tokens
 from likeliest.errors import InputError, quoted
 from likeliest.vocabulary import as_sequence
 
@@ -22,3 +23,8 @@ def checked_words(words: Iterable[str | None], what: str = "words") -> Sequence[
 
 def spoken(words: Iterable[str]) -> list[str]:
     return [word for word in checked_words(words) if word and word not in NON_WORDS]
+
+
+def id_token(name: object) -> str:
+    """An id as a line of text holds it: one token."""
+    return "_".join(split_tokens(str(name)))

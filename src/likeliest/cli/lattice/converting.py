@@ -16,7 +16,7 @@ from likeliest.lattice.results import WRITTEN_FORMATS, content_of
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice, Symbols
 
-_UNSAFE = re.compile(r"""^\.|[\0- /\\:*?"<>|%]""")
+_UNSAFE = re.compile(r"""^\.|[\0- /\\:*?"<>|%]|^(?=(aux|con|nul|prn|com\d|lpt\d)(\.|$)).""", re.IGNORECASE)
 
 
 @click.command()
@@ -88,18 +88,24 @@ def _write_each(
     from likeliest.lattice import write_lattices
     from likeliest.lattice.formats.writing import SUFFIXES
 
-    taken = {Path(file).resolve() for file in files_in(source.inputs)}
+    taken = {_identity(Path(file)) for file in files_in(source.inputs) if Path(file).exists()}
     folder.mkdir(parents=True, exist_ok=True)
     for lattice in lattices:
-        # An id comes from a file, and must not name another folder or a hidden file.
+        # An id comes from a file, and must not name another folder, a hidden file or a device of Windows.
         name = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", str(lattice.id))
         path = folder / (name + SUFFIXES[format])
-        if path.resolve() in taken:
+        if path.exists() and _identity(path) in taken:
             cause = (
                 f"writing {quoted(lattice.id)} here would replace an input, or another lattice with that id"
             )
             raise InputError(cause, "write to another folder, or to one file", path)
-        taken.add(path.resolve())
         write_lattices(
             [lattice], path, format=format, symbols=symbols, frame_shift=source.settings.frame_shift
         )
+        taken.add(_identity(path))
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    """Names that differ only in case can be one file."""
+    status = path.stat()
+    return status.st_dev, status.st_ino

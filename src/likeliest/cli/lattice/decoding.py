@@ -39,6 +39,8 @@ def decode(
     from likeliest._parallel import is_cancelled
 
     def work(lattice: "Lattice") -> list[Record]:
+        if confidence or ctm:  # These need every arc, and the best path is quickest found among them.
+            _ = content_of(lattice).finished
         found = lattice.decode(objective, time_limit)
         if objective == "sentence" and not found.proved and not as_json and not is_cancelled():
             warnings.warn(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from likeliest.cli.lattice.source import Source, reading_options, search_options, source_options
-from likeliest.cli.options import FILE, encoding_option, file_argument, json_option
+from likeliest.cli.options import FILE, encoding_option, files_argument, json_option
 from likeliest.cli.output import print_json
 from likeliest.errors import InputError, NoPathError, quoted
 
@@ -21,6 +21,14 @@ _subset_option = click.option(
 )
 
 
+def _references(path: str, options: dict[str, Any]) -> dict[str, list[str]]:
+    """Without the tokens that the lattices lose, which could only count as deleted."""
+    from likeliest.evaluate.word_errors import read_transcripts
+
+    dropped, true = set(options["non_words"]), read_transcripts(path, encoding=options["encoding"])
+    return {name: [word for word in words if word not in dropped] for name, words in true.items()}
+
+
 def _summary(errors: "WordErrors") -> str:
     kinds = (
         f"{errors.substitutions:,} substituted, {errors.deletions:,} deleted, {errors.insertions:,} inserted"
@@ -30,12 +38,14 @@ def _summary(errors: "WordErrors") -> str:
 
 @click.command()
 @_references_argument
-@file_argument
+@files_argument
 @_subset_option
 @encoding_option
 @json_option
-def wer(references: str, file: str, subset: bool, encoding: str, as_json: bool) -> None:
-    """Give the word error rate of transcripts. Both files have lines of `id word ...`.
+def wer(references: str, files: tuple[str, ...], subset: bool, encoding: str, as_json: bool) -> None:
+    """Give the word error rate of transcripts.
+
+    All files have lines of `id word ...`.
 
     \b
     Example:
@@ -44,7 +54,9 @@ def wer(references: str, file: str, subset: bool, encoding: str, as_json: bool) 
     from likeliest.evaluate.word_errors import read_transcripts, word_errors
 
     errors = word_errors(
-        read_transcripts(references, encoding=encoding), read_transcripts(file, encoding=encoding), subset
+        read_transcripts(references, encoding=encoding),
+        read_transcripts(files, encoding=encoding),
+        subset=subset,
     )
     if as_json:
         print_json(errors.as_dict())
@@ -61,17 +73,17 @@ def wer(references: str, file: str, subset: bool, encoding: str, as_json: bool) 
 def evaluate(
     references: str, objective: str, time_limit: float, subset: bool, as_json: bool, **options: Any
 ) -> None:
-    """Decode lattices, and give their word error rate and the least that any of their paths has.
+    """Decode lattices, and give their word error rate.
 
-    A lattice with no path counts as having no words.
+    The oracle rate is the least that any of their paths has. A lattice with no path has no words.
 
     \b
     Example:
       likeliest lattice evaluate test.ref.txt test/ --lm english.arpa --acoustic-scale 0.07
     """
-    from likeliest.evaluate.word_errors import read_transcripts, reference_of, word_errors
+    from likeliest.evaluate.word_errors import reference_of, word_errors
 
-    source, true = Source(**options), read_transcripts(references, encoding=options["encoding"])
+    source, true = Source(**options), _references(references, options)
     model = source.model
 
     def work(lattice: "Lattice") -> tuple[str, list[str] | None, list[str], bool]:
@@ -84,8 +96,10 @@ def evaluate(
 
     names, found, nearest, proved = zip(*source.results(work, rescored=False), strict=True)
     _require_distinct(names)
-    errors = word_errors(true, {name: words or [] for name, words in zip(names, found, strict=True)}, subset)
-    oracle = word_errors(true, dict(zip(names, nearest, strict=True)), subset)
+    errors = word_errors(
+        true, {name: words or [] for name, words in zip(names, found, strict=True)}, subset=subset
+    )
+    oracle = word_errors(true, dict(zip(names, nearest, strict=True)), subset=subset)
     if as_json:
         extra = {"oracle_word_error_rate": oracle.word_error_rate, "oracle_errors": oracle.errors}
         print_json(errors.as_dict() | extra | {"proved": sum(proved), "failed": found.count(None)})
@@ -106,16 +120,17 @@ def _require_distinct(names: Iterable[str]) -> None:
 @search_options
 @json_option
 def tune(references: str, objective: str, time_limit: float, as_json: bool, **options: Any) -> None:
-    """Find the scales and word penalty that give the fewest word errors. Use a dev set.
+    """Find the scales and word penalty that give the fewest word errors.
+
+    Use a dev set.
 
     \b
     Example:
       likeliest lattice tune dev.ref.txt dev/ --lm english.arpa --objective mbr
     """
     from likeliest.evaluate import tuning
-    from likeliest.evaluate.word_errors import read_transcripts
 
-    source, true = Source(**options), read_transcripts(references, encoding=options["encoding"])
+    source, true = Source(**options), _references(references, options)
     lattices = list(source.results(lambda lattice: lattice, rescored=False))
     _require_distinct(str(lattice.id) for lattice in lattices)
     scales, errors = tuning.tune(lattices, true, source.model, objective, time_limit)

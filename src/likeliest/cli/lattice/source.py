@@ -1,5 +1,6 @@
 """The options that say which lattices a command works on, and the loop that does so on all cores."""
 
+import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -11,7 +12,7 @@ from likeliest.cli.options import FILE, encoding_option, files_argument, togethe
 from likeliest.cli.output import Failures, to_json
 from likeliest.corpus.text import split_tokens
 from likeliest.errors import InputError, LikeliestError, NoPathError, quoted
-from likeliest.lattice.results import AHEAD, FORMATS, FRAME_SHIFT, OBJECTIVES
+from likeliest.lattice.results import FORMATS, FRAME_SHIFT, OBJECTIVES
 from likeliest.limits import TIME_LIMIT
 
 if TYPE_CHECKING:
@@ -84,12 +85,14 @@ class Source:
         return NgramModel.load(self._lm, encoding=self.settings.encoding)
 
     def attempts(
-        self, work: Callable[["Lattice"], Result], rescored: bool = True
+        self, work: Callable[["Lattice"], Result], rescored: bool = True, light: bool = False
     ) -> Iterator[tuple["Entry", str, Result | LikeliestError]]:
-        """Each lattice's place in its file, its id, and the result of the work or why there is none."""
-        from likeliest._parallel import parallel_map
+        """Each lattice's place in its file, its id, and the result of the work or why there is none.
+
+        Work is `light` if it is over at once for a tiny lattice.
+        """
         from likeliest.lattice import Lattice
-        from likeliest.lattice.admission import Admission
+        from likeliest.lattice.batches import Admission, over_lattices
         from likeliest.lattice.formats.reading import entries
 
         model, admission = self.model if rescored else None, Admission()
@@ -106,11 +109,15 @@ class Source:
             except LikeliestError as error:
                 return entry, name, error
 
-        return parallel_map(attempt, entries(self.files, self.settings), ahead=AHEAD)
+        return over_lattices(
+            attempt,
+            entries(self.files, self.settings),
+            lambda entry: entry.rough_arcs() if light else math.inf,
+        )
 
     def results(self, work: Callable[["Lattice"], Result], rescored: bool = True) -> Iterator[Result]:
         """For commands whose one result needs every lattice: the first failure ends them."""
-        for entry, _, result in self.attempts(work, rescored):
+        for entry, _, result in self.attempts(work, rescored, light=True):
             if isinstance(result, LikeliestError):
                 raise result.at(entry.path, entry.line) if isinstance(result, InputError) else result
             yield result
@@ -134,11 +141,11 @@ class Source:
         as_json: bool,
     ) -> None:
         """Print the texts of each lattice's id and result, keeping the place of one that has none."""
-        from likeliest.evaluate.word_errors import transcript_id
+        from likeliest.lattice.words import id_token
 
         with Failures(as_json) as failures:
-            for entry, name, result in self.attempts(work):
+            for entry, name, result in self.attempts(work, light=True):
                 if isinstance(result, LikeliestError):
                     failures.add(result, entry.path, entry.line, id=name)
                 else:
-                    sys.stdout.writelines(texts(name if as_json else transcript_id(name), result))
+                    sys.stdout.writelines(texts(name if as_json else id_token(name), result))

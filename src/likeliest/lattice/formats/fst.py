@@ -1,15 +1,16 @@
 """Reads the text forms of OpenFst and of Kaldi's lattices: an arc or a final state a line, with costs."""
 
 import re
+import warnings
 
 import numpy as np
 
 from likeliest._arrays import Array, Floats, Integers
 from likeliest.corpus.text import WHITE_SPACE, Block
-from likeliest.errors import InputError, NoPathError
+from likeliest.errors import InputError, LikeliestWarning, NoPathError, quoted
 from likeliest.lattice.draft import Draft
 from likeliest.lattice.formats.fields import Lines, Spans, split_lines
-from likeliest.lattice.formats.nodes import CUT_SHORT
+from likeliest.lattice.formats.nodes import CUT_SHORT, TOO_MANY_TO_TYPE
 from likeliest.lattice.formats.symbols import Symbols, is_number, spell_labels
 from likeliest.lattice.graph import NO_WORD, Arcs, densely_numbered
 from likeliest.lattice.ordering import summed_from
@@ -36,7 +37,7 @@ def kaldi_key(block: Block) -> str:
     return block.text.partition("\n")[0].strip(WHITE_SPACE)
 
 
-def parse_kaldi(block: Block, symbols: Symbols | None, frame_shift: float) -> Draft:
+def parse_kaldi(block: Block, symbols: Symbols | None, frame_shift: float, name: str) -> Draft:
     """Compact lattices have one label and `graph,acoustic,alignment`; the others two and `graph,acoustic`."""
     if _ARC.match(kaldi_key(block)):
         raise InputError("this is an arc, where a key should be", _NOT_KALDI, line=block.first_line)
@@ -53,6 +54,8 @@ def parse_kaldi(block: Block, symbols: Symbols | None, frame_shift: float) -> Dr
         _refuse_single_costs(lines.take(lines.width == 4))
     scores = _scores(acoustic_costs, weighted), _scores(graph_costs, weighted)
     draft = _draft(lines, is_final, labels, scores, symbols, prefer_numbers=True)
+    if not block.text.endswith("\n\n"):  # Kaldi ends each lattice with a blank line.
+        _warn_if_cut(draft, name)
     frames = weighted * _alignment_lengths(alignments)
     if (labels == 2).any():
         inputs = lines.column(np.where(labels == 2, 2, 0))
@@ -67,7 +70,7 @@ def _refuse_single_costs(arcs: Lines) -> None:
         raise arcs.column(3).error(0, "{} is not a weight such as 1.5,20.25", _NOT_KALDI)
 
 
-def parse_openfst(block: Block, symbols: Symbols | None) -> Draft:
+def parse_openfst(block: Block, symbols: Symbols | None, name: str) -> Draft:
     """A transducer's words are its output labels."""
     lines = split_lines(block)
     is_final = lines.width <= 2
@@ -75,7 +78,18 @@ def parse_openfst(block: Block, symbols: Symbols | None) -> Draft:
     _require_alike(lines, np.where(lines.width - labels == 3, labels, lines.width - 2), is_final)
     weighted = (lines.width == 2) | (lines.width == labels + 3)
     scores = _scores(lines.column(lines.width - 1), weighted), np.zeros(len(weighted))
-    return _draft(lines, is_final, labels, scores, symbols, prefer_numbers=False)
+    draft = _draft(lines, is_final, labels, scores, symbols, prefer_numbers=False)
+    _warn_if_cut(draft, name)
+    return draft
+
+
+def _warn_if_cut(draft: Draft, name: str) -> None:
+    """These formats count nothing, and what is left of a cut line can look like a final state."""
+    source, target = draft.arcs.source, draft.arcs.target
+    if len(source) >= TOO_MANY_TO_TYPE and target[target < draft.final].max(initial=0) > source.max():
+        warnings.warn(
+            f"{quoted(name)} stops before the lines of its last state; {CUT_SHORT}", LikeliestWarning, 2
+        )
 
 
 def _is_acceptor(lines: Lines, symbols: Symbols | None) -> bool:

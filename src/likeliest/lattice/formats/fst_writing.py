@@ -10,7 +10,7 @@ from likeliest.lattice.formats.rows import Spelled, rows
 from likeliest.lattice.formats.symbols import EPSILON, Symbols, one_token
 from likeliest.lattice.graph import NO_WORD, Arcs, grouped
 
-# Times that need more frames than this, which is a day's, are not written.
+# Times beyond so many frames, which is a day's, are not written.
 _MOST_FRAMES = 8_640_000
 
 
@@ -24,7 +24,7 @@ def write_kaldi(lattice: Content, name: str, symbols: Symbols | None, frame_shif
         Spelled(label, _labels(lattice, symbols)),
         _alignments(lattice, source, target, frame_shift),
     )
-    yield f"{'_'.join(name.split())}\n".encode()
+    yield f"{name}\n".encode()
     yield from rows("{}\t{}\t{}\t{},{},{}\n", source, target, words, *costs, alignments)
     yield _ending(lattice, symbols, f"{EPSILON}\t0,0,") + b"\n"
 
@@ -34,7 +34,8 @@ def _alignments(lattice: Content, source: Integers, target: Integers, frame_shif
         counts = np.rint(lattice.times / frame_shift).astype(np.int64)
         if len(frames := counts[target] - counts[source]) and frames.min() >= 0:
             lengths, labels = np.unique(frames, return_inverse=True)
-            return Spelled(labels, [("1_" * length)[:-1] for length in lengths.tolist()])
+            if lengths.sum() <= _MOST_FRAMES:
+                return Spelled(labels, [("1_" * length)[:-1] for length in lengths.tolist()])
     return Spelled(np.zeros(len(source), np.int64), [""])
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,11 +13,8 @@ from likeliest.lattice.formats.fields import Lines, split_lines
 from likeliest.lattice.formats.nodes import CUT_SHORT, TOO_MANY_TO_TYPE, check_count
 from likeliest.lattice.formats.symbols import one_token
 from likeliest.lattice.graph import Arcs
-from likeliest.lattice.results import content_of
+from likeliest.lattice.results import Candidate
 from likeliest.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from likeliest.lattice.model import Lattice
 
 _NAME = re.compile(r"^[ \t]*+name[ \t](.*)", re.MULTILINE)
 # How many fields each kind of line has at least.
@@ -108,11 +104,10 @@ def _times(info: Lines, arcs: Arcs, words: list[str]) -> Floats | None:
     return np.maximum.accumulate(times)
 
 
-def write(lattice: "Lattice", name: str) -> Iterator[bytes]:
-    network = lattice.confusion_network()
-    yield f"name {'_'.join(name.split())}\nnumaligns {len(network)}\nposterior 1\n".encode()
-    for word in content_of(lattice).words:
-        one_token(word)
+def write(network: list[list[Candidate]], name: str) -> Iterator[bytes]:
+    yield f"name {name}\nnumaligns {len(network)}\nposterior 1\n".encode()
+    for word in {candidate.word for candidates in network for candidate in candidates}:
+        one_token(word or "*DELETE*")
     for slot, candidates in enumerate(network):
         pairs = "".join([f" {word or '*DELETE*'} {posterior:.15g}" for word, posterior, _, _ in candidates])
         spans = [

@@ -1,6 +1,5 @@
 """Tells a file's format, and cuts the file into the texts of single lattices, which any thread can parse."""
 
-import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -18,12 +17,13 @@ from likeliest.lattice.content import Content
 from likeliest.lattice.draft import Draft
 from likeliest.lattice.formats import fst, mesh, plf, slf, sphinx
 from likeliest.lattice.formats.symbols import Symbols, symbols_of
-from likeliest.lattice.results import FRAME_SHIFT, Scales, overridden
-from likeliest.vocabulary import require_tokens
+from likeliest.lattice.results import FRAME_SHIFT, Scales, check_frame_shift, overridden
+from likeliest.lattice.words import checked_words
 
 _SUFFIXES = re.compile(r"(\.(slf|lat|htk|fst|plf|mesh|sausage|cn|kaldi|ark|txt|gz|bz2|xz))+$", re.IGNORECASE)
 _FIRST_CONTENT = re.compile(r"^[ \t]*+[^#\s]", re.MULTILINE)
 _TOP_COMMENTS = re.compile(r"\A(\s*+#.*+\n)++")
+_CHARACTERS_AN_ARC = 50
 _BLANK = re.compile(r"\s*", re.ASCII)
 
 
@@ -52,9 +52,8 @@ class Settings:
         if self.format is not None and self.format not in _FORMATS:
             raise InputError(f"there is no lattice format {quoted(self.format)}", f"choose from {_NAMES}")
         overridden(Scales(), *self.scales)
-        require_tokens(self.non_words, "non-words")
-        if not 0 < self.frame_shift < math.inf:
-            raise InputError(f"the frame shift is {self.frame_shift}", "give seconds, such as 0.01")
+        object.__setattr__(self, "non_words", frozenset(checked_words(self.non_words, "non-words")))
+        check_frame_shift(self.frame_shift)
 
 
 class _Format(NamedTuple):
@@ -62,33 +61,33 @@ class _Format(NamedTuple):
 
     signature: str
     starts: Callable[[str], Iterable[int]]
-    parse: Callable[[Block, Settings], Draft]
+    parse: Callable[[Block, Settings, str], Draft]
 
 
 _FORMATS = {
     "slf": _Format(
         r"(VERSION|UTTERANCE|[A-Z]|NODES|[a-z]+)=\S*\s++(#.*+\s++)*+\w+=|VERSION=",
         slf.starts,
-        lambda text, _: slf.parse(text),
+        lambda text, *_: slf.parse(text),
     ),
-    "plf": _Format(r"\(\s*[()]", plf.starts, lambda text, _: plf.parse(text)),
+    "plf": _Format(r"\(\s*[()]", plf.starts, lambda text, *_: plf.parse(text)),
     "sphinx": _Format(
         r"Frames\s+\d+\s++(#.*+\s++)*+Nodes\s",
         sphinx.starts,
-        lambda text, how: sphinx.parse(text, how.frame_shift),
+        lambda text, how, _: sphinx.parse(text, how.frame_shift),
     ),
     "mesh": _Format(
-        r"(name\s.*\s+)?(numaligns|align|posterior)[ \t]+\d", mesh.starts, lambda text, _: mesh.parse(text)
+        r"(name\s.*\s+)?(numaligns|align|posterior)[ \t]+\d", mesh.starts, lambda text, *_: mesh.parse(text)
     ),
     "openfst": _Format(
         r"\d+[ \t]+\S|0\s(?![\s\S]*\d,-?\d)",
         lambda _: (),
-        lambda text, how: fst.parse_openfst(text, how.symbols),
+        lambda text, how, name: fst.parse_openfst(text, how.symbols, name),
     ),
     "kaldi": _Format(
         r".*+\s++(\S++[ \t]*+\n\s*+)*?\d+([ \t]+\d+[ \t]+\S|[ \t]+\S+,|[ \t]*\n)",
         fst.kaldi_starts,
-        lambda text, how: fst.parse_kaldi(text, how.symbols, how.frame_shift),
+        lambda text, how, name: fst.parse_kaldi(text, how.symbols, how.frame_shift, name),
     ),
 }
 _NAMES = ", ".join(_FORMATS)
@@ -102,6 +101,9 @@ class Entry(NamedTuple):
     line: int | None
     content: tuple[str, Block] | InputError
 
+    def rough_arcs(self) -> float:
+        return 0 if isinstance(self.content, InputError) else len(self.content[1].text) / _CHARACTERS_AN_ARC
+
     def read(self, settings: Settings) -> tuple[Content, str]:
         """The lattice and its id."""
         try:
@@ -109,7 +111,7 @@ class Entry(NamedTuple):
                 raise self.content
             format, block = self.content
             with np.errstate(all="ignore"):  # What overflows is refused when the draft is finished.
-                draft = _FORMATS[format].parse(block, settings)
+                draft = _FORMATS[format].parse(block, settings, self.name)
             scales = overridden(draft.scales, *settings.scales)
             return Content.of(draft._replace(scales=scales), settings.non_words), draft.id or self.name
         except NoPathError as error:

@@ -55,6 +55,8 @@ class Symbols:
                 )
             self.numbers[one_token(word)], self.words[self._next] = self._next, word
             self._next += 1
+        if not self.numbers[word]:
+            raise InputError(f"the symbol table gives {quoted(word)} the number 0, which is no word")
         return self.numbers[word]
 
 

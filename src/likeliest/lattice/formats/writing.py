@@ -9,7 +9,8 @@ from likeliest._files import PathLike, writing
 from likeliest.errors import InputError, quoted
 from likeliest.lattice.formats import fst_writing, mesh, slf
 from likeliest.lattice.formats.symbols import Symbols, symbols_of
-from likeliest.lattice.results import FRAME_SHIFT, WRITTEN_FORMATS, content_of
+from likeliest.lattice.results import FRAME_SHIFT, WRITTEN_FORMATS, check_frame_shift, content_of
+from likeliest.lattice.words import id_token
 
 if TYPE_CHECKING:
     from likeliest.lattice.model import Lattice
@@ -43,19 +44,26 @@ def write_lattices(
     With symbols, Kaldi's and OpenFst's labels are numbers. An OpenFst file holds only one lattice.
     """
     format, symbols = format_for(path, format), symbols_of(symbols)
+    check_frame_shift(frame_shift)
     with writing(path) as stream:
         for count, lattice in enumerate(lattices, 1):
             if format == "openfst" and count > 1:
                 raise InputError("an OpenFst file holds one lattice", "write to a folder", path)
-            for text in _texts(lattice, lattice.id or f"lattice-{count}", format, symbols, frame_shift):
-                stream.write(text)
+            try:
+                for text in _texts(lattice, f"lattice-{count}", format, symbols, frame_shift):
+                    stream.write(text)
+            except UnicodeEncodeError:
+                raise InputError("a word or an id is not valid Unicode", "rename it", path) from None
 
 
 def _texts(
-    lattice: "Lattice", name: str, format: str, symbols: Symbols | None, shift: float
+    lattice: "Lattice", unnamed: str, format: str, symbols: Symbols | None, shift: float
 ) -> Iterator[bytes]:
-    if format == "kaldi":
-        return fst_writing.write_kaldi(content_of(lattice), name, symbols, shift)
+    content, name = content_of(lattice), lattice.id or unnamed
+    if format == "slf":
+        return slf.write(content, name)
     if format == "openfst":
-        return fst_writing.write_openfst(content_of(lattice), symbols)
-    return slf.write(content_of(lattice), name) if format == "slf" else mesh.write(lattice, name)
+        return fst_writing.write_openfst(content, symbols)
+    if format == "kaldi":
+        return fst_writing.write_kaldi(content, id_token(name), symbols, shift)
+    return mesh.write(lattice.confusion_network(), id_token(name))

@@ -68,7 +68,7 @@ def test_answers_are_the_same_before_the_arcs_are_made(models, bigrams, case, wh
     if not whole.arc_count:
         return
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(rescoring, "_FEW_ARCS", 0)
+        patch.setattr(rescoring, "_is_worth_deferring", lambda _: True)
         patch.setattr(expansion, "_FIRST_ROOM", 1)
         assert lattice.rescore(model).scale(3, 0.7, 0.3).best_path() == whole.best_path()
         assert lattice.rescore(model, 3, 0.7, 0.3).prune(count / 4).arcs() == whole.prune(count / 4).arcs()

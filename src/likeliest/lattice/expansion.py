@@ -61,7 +61,7 @@ def expanded(given: Input, begin_state: int, scales: Scales | None = None) -> Ex
         if (most := first_copy[node] + wanted + 1) > len(copies.state):
             copies = enlarged(copies, min(4 * most, limits.LATTICE_ARCS + 2))
         if wanted > len(scratch.copy):
-            scratch = Scratch.of(2 * wanted, graph)
+            scratch = Scratch.of(wanted + min(wanted, _ARCS_A_CALL), graph)
 
 
 def _room_for(size: int) -> Arcs:
@@ -157,7 +157,7 @@ def within_beam(found: Expansion, beam: float) -> Near:
     near, size, node = Near(*_room_for(0), np.empty(0, np.int64)), 0, len(found.first_copy) - 2
     while node > 0:
         if size + len(found.scratch.copy) > len(near.label):
-            near = enlarged(near, 2 * (size + len(found.scratch.copy)))
+            near = enlarged(near, 2 * size + len(found.scratch.copy) + 4096)
         node, size = _retrace(found, beam, losses, near, node, size)
     return Near._make(column[:size][::-1] for column in near)
 

@@ -22,7 +22,6 @@ from likeliest.lattice.stepping import Input, scored_labels
 from likeliest.ngram import NgramModel
 from likeliest.ngram.stepping import word_ids
 
-# One pass that stores every arc is quicker than two that do not, for a lattice with no more arcs than this.
 _FEW_ARCS = 300
 _BEAMS = (5.0, 10.0, 20.0, 40.0)
 
@@ -33,11 +32,12 @@ def rescored(content: Content, model: NgramModel, scales: Scales) -> Content:
     if not content.has_path:
         return content.with_scales(scales)
     rescoring = _Rescoring(Finished(content.graph, content.words, content.times), model)
-    return (
-        Content(rescoring.whole, scales)
-        if len(content.graph.label) <= _FEW_ARCS
-        else _Deferred(rescoring, scales)
-    )
+    return _Deferred(rescoring, scales) if _is_worth_deferring(content) else Content(rescoring.whole, scales)
+
+
+def _is_worth_deferring(content: Content) -> bool:
+    """That takes a second pass over the nodes near the best path, which in a row of choices are all."""
+    return len(content.graph.label) > _FEW_ARCS and 3 * len(content.best_arcs) < content.graph.node_count
 
 
 class _Rescoring:

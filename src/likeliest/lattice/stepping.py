@@ -114,7 +114,7 @@ def _step_along(given: Input, node: int, first_copy: Integers, copies: Copies, s
     """Step the model from each copy of each of the node's sources. For now `copy` holds the next states."""
     graph, count = given.graph, np.uint64(0)
     for arc in range(graph.first[node], graph.first[node + 1]):
-        word, source = given.scored[arc], graph.source[arc]
+        word, source = np.int64(given.scored[arc]), graph.source[arc]
         states = copies.state[first_copy[source] : first_copy[source + 1]]
         next_states, scores = scratch.copy[count:], scratch.language[count:]
         count += np.uint64(len(states))
@@ -126,7 +126,7 @@ def _step_along(given: Input, node: int, first_copy: Integers, copies: Copies, s
             key = (states[i] << 31 | word) + 1
             place = np.uint64((key * _GOLDEN >> 44) & (len(scratch.recent_key) - 1))
             if scratch.recent_key[place] != key:
-                score, scratch.recent_state[place] = step(given.tables, states[i], word)
+                score, scratch.recent_state[place] = step(given.tables, states[i], word)  # type: ignore[arg-type]
                 scratch.recent_key[place], scratch.recent_language[place] = key, _LN_10 * score
             next_states[i], scores[i] = scratch.recent_state[place], scratch.recent_language[place]
     return np.int64(count)  # type: ignore[return-value]

@@ -84,7 +84,7 @@ class Section(NamedTuple):
 def sections(block: Block) -> list[Section]:
     """`#` starts a comment, and `key="a b"` is one field."""
     data = np.frombuffer(block.text.encode(), np.uint8)
-    room = min(int(np.count_nonzero(data == _LINE_FEED)), len(data) // 3)
+    room = min(int(np.count_nonzero(data == byte)) for byte in (_LINE_FEED, _EQUALS))
     cells = np.empty((3, _HEADER_COLUMNS + (len(_COLUMNS) - _HEADER_COLUMNS) * room), np.int64)
     table = _Table(cells, np.zeros(len(_COLUMNS), np.int64), np.zeros(3, np.int64), room)
     fault, start, end = _sort_fields(data, table)

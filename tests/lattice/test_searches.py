@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from lattice_reference import arc_lists, arcs_of, edit_distance, paths, sentences, tangle
 
 from likeliest import InputError, Lattice, limits
-from likeliest.lattice import bounds, sentence
+from likeliest.lattice import bounds, nbest, sentence
 from likeliest.lattice.results import content_of
 
 
@@ -158,6 +158,15 @@ def test_long_lattices_do_not_underflow():
     assert (set(found.words), found.proved, set(lattice.mbr().words)) == ({"a"}, True, {"a"})
     assert found.log_probability == pytest.approx(20_000 * math.log(0.6))
     assert lattice.log_likelihood() == pytest.approx(0, abs=1e-6)
+
+
+@given(arc_lists(), st.integers(1, 12))
+def test_beams_change_no_nbest_list(case, count):
+    lattice = Lattice.from_arcs(*case).scale(4)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(nbest, "_FEW_ARCS_A_SENTENCE", 0)
+        found = lattice.nbest(count)
+    assert found == lattice.nbest(count)
 
 
 def test_too_many_sentences_are_refused(monkeypatch):

@@ -130,7 +130,8 @@ class Content:
 
     def nbest(self, count: int) -> list[Hypothesis]:
         found = nbest.nbest(self.any_graph, self.log_weights, self.viterbi.scores, len(self.words), count)
-        return [Hypothesis(self.spell(labels), score, True, score) for labels, score in found]
+        word_of = self.words.__getitem__
+        return [Hypothesis(list(map(word_of, labels)), score, True, score) for labels, score in found]
 
     def pruned(self, beam: float | None, min_posterior: float | None) -> "Content":
         graph, chosen = self.graph, np.ones(len(self.graph.label), bool)

@@ -16,6 +16,10 @@ from likeliest._jit import inline, kernel
 from likeliest.errors import InputError
 from likeliest.lattice.graph import NO_WORD, Graph, empty_list
 
+# Until enough sentences are known, only a beam keeps the search of a large lattice near the best path.
+BEAMS = (5.0, 10.0, 20.0, 40.0)
+_FEW_ARCS_A_SENTENCE = 100
+
 
 class _Search(NamedTuple):
     """The graph, and losses by node and by word that are infinite between uses.
@@ -45,7 +49,10 @@ def nbest(
     """Each sentence's labels and log weight, best first."""
     blanks = np.full(graph.node_count, np.inf), np.full(word_count + 1, np.inf)
     search = _Search(graph, weights, best_scores, *blanks)
-    labels, ends, whole = _search(search, min(count, 2**62), limits.NBEST_WORDS)
+    for beam in (*BEAMS, np.inf) if len(weights) > _FEW_ARCS_A_SENTENCE * count else [np.inf]:
+        labels, ends, whole = _search(search, count, beam, limits.NBEST_WORDS)
+        if len(ends) == count or not whole:
+            break
     if not whole:
         cause = f"the {count:,} best sentences need more than the limit of {limits.NBEST_WORDS:,} words"
         raise InputError(cause, "ask for fewer")
@@ -57,7 +64,9 @@ def nbest(
 
 
 @kernel
-def _search(search: _Search, count: int, room: int) -> tuple[list[int], list[tuple[int, float]], bool]:
+def _search(
+    search: _Search, count: int, beam: float, room: int
+) -> tuple[list[int], list[tuple[int, float]], bool]:
     """All labels end to end; each sentence's end among them and its loss; and whether there was room."""
     suffixes = _Suffixes(empty_list(0), empty_list(0), [0], empty_list((0, 0.0)))
     labels, ends = empty_list(0), empty_list((0, 0.0))
@@ -67,10 +76,11 @@ def _search(search: _Search, count: int, room: int) -> tuple[list[int], list[tup
     while queue and len(ends) < count:
         loss, suffix, word = heappop(queue)
         while word != sentence_start:
-            worst = -known[0] if len(known) == count else np.inf
+            worst = -known[0] if len(known) == count else beam
             words = _extend(search, suffixes, suffix, word, worst)
             suffix, word = len(suffixes.word) - 1, NO_WORD
-            for other in words:
+            while words:  # By label, so that ties fall the same way under any beam.
+                other = heappop(words)
                 other_loss, search.word_losses[other] = search.word_losses[other], np.inf
                 if word == NO_WORD and other_loss == loss:
                     word = other
@@ -90,7 +100,7 @@ def _search(search: _Search, count: int, room: int) -> tuple[list[int], list[tup
 
 @inline
 def _extend(search: _Search, suffixes: _Suffixes, parent: int, word: int, worst: float) -> list[int]:
-    """Add the suffix of a word before a parent. Returns the possible next words, and sets their losses."""
+    """Add the suffix of a word before a parent. Returns a heap of the next words, and sets their losses."""
     graph, pending = search.graph, empty_list(0)
     if parent < 0:
         _reach(search.node_losses, pending, len(search.node_losses) - 1, 0.0)
@@ -137,5 +147,5 @@ def _reach(losses: Floats, pending: list[int], node: int, loss: float) -> None:
 @inline
 def _offer(losses: Floats, words: list[int], word: int, loss: float) -> None:
     if losses[word] == np.inf:
-        words.append(word)
+        heappush(words, np.int64(word))  # type: ignore[misc]
     losses[word] = min(losses[word], loss)

@@ -17,13 +17,13 @@ from likeliest.lattice.content import Cached, Content
 from likeliest.lattice.draft import Draft, Finished, finish
 from likeliest.lattice.expansion import Expansion, expanded, within_beam
 from likeliest.lattice.graph import NO_WORD, Arcs, Graph
+from likeliest.lattice.nbest import BEAMS
 from likeliest.lattice.results import BestPath, Hypothesis, Scales
 from likeliest.lattice.stepping import Input, scored_labels
 from likeliest.ngram import NgramModel
 from likeliest.ngram.stepping import word_ids
 
 _FEW_ARCS = 300
-_BEAMS = (5.0, 10.0, 20.0, 40.0)
 
 
 def rescored(content: Content, model: NgramModel, scales: Scales) -> Content:
@@ -110,7 +110,7 @@ class _Deferred(Content):
         return super().best_path()
 
     def nbest(self, count: int) -> list[Hypothesis]:
-        for beam, (part, _) in zip(_BEAMS, self._parts(_BEAMS), strict=False):
+        for beam, (part, _) in zip(BEAMS, self._parts(BEAMS), strict=False):
             found = part.nbest(count)
             if len(found) == count > 0 and found[0].log_probability - found[-1].log_probability < beam - 1e-6:
                 return found

@@ -111,3 +111,20 @@ def test_a_cut_count_file_gives_no_model(lines, saved, write):
     rows = saved(NgramCounts.from_text(lines), "counts").splitlines(True)
     with pytest.raises(InputError, match="no count of their own; a count file is cut short"):
         NgramCounts.load(write(b"".join(rows[:-40]))).estimate()
+
+
+def test_an_empty_count_file_has_no_counts(write):
+    with pytest.raises(InputError, match="no text to train on"):
+        NgramCounts.load(write("")).estimate()
+
+
+@pytest.mark.parametrize("lowercase", [False, True])
+def test_a_count_file_is_not_taken_for_text(lowercase, lines, saved, write):
+    with pytest.raises(InputError, match="this is a count file"):
+        NgramCounts.from_text(write(saved(NgramCounts.from_text(lines, lowercase=lowercase), "counts")))
+    assert NgramCounts.from_text(write("good film\t1\nbad film\t0\n"))["film"] == 2
+
+
+def test_a_bad_line_is_numbered_in_a_long_count_file(write):
+    with pytest.raises(InputError, match="line 600001: 'b' is not"):
+        NgramCounts.load(write("a 1\n\n" * 300_000 + "b\n"))

@@ -217,3 +217,13 @@ def test_nodes_past_32_bits_change_no_value(train, lines, saved, write, monkeypa
     narrow = outcome()
     monkeypatch.setattr(trie, "_NARROW_BELOW", 500)
     assert outcome() == (np.int64, *narrow[1:])
+
+
+def test_words_that_share_a_long_start_or_differ_by_a_nul_are_distinct(train):
+    stems = ["x" * length for length in range(1, 36)]
+    words = [stem + end for stem in stems for end in ("", "\0", "\0\0", "a", "é")]
+    # More distinct words in one block than its first table has room for.
+    model = train([words[::2], " ".join(map(str, range(40_000)))], 1)
+    assert [word for word in words if word in model] == words[::2]
+    assert len(model.vocabulary) == len(words[::2]) + 40_003
+    assert [token.word for token in model.token_scores(words) if not token.oov] == [*words[::2], "</s>"]

@@ -17,6 +17,7 @@ from likeliest.ngram.model import NgramModel
 from likeliest.ngram.reading import Reading, Sentence, Token, common_reading
 from likeliest.ngram.text import Text
 from likeliest.ngram.training import chosen_words, count_text, limit_of, require_sentences
+from likeliest.vocabulary import as_sequence
 
 
 class NgramCounts:
@@ -99,7 +100,9 @@ class NgramCounts:
     @staticmethod
     def merge(parts: Iterable["NgramCounts"]) -> "NgramCounts":
         """Add up any number of counts of one order."""
-        listed: Sequence[NgramCounts] = list(parts)
+        listed = as_sequence(parts, "counts")
+        if not all(isinstance(part, NgramCounts) for part in listed):
+            raise InputError("only counts can be merged", "load them first, with `NgramCounts.load`")
         if len(orders := sorted({part.order for part in listed})) != 1:
             raise InputError(f"the counts to merge have the orders {orders}", "give counts of one order")
         return _sum_of(listed)

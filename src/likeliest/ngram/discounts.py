@@ -65,8 +65,7 @@ def _modified_kneser_ney(n: Floats, srilm: bool) -> Discount | None:
 
 def _good_turing(n: Floats, highest: int, srilm: bool) -> Discount:
     """Katz's (1987) discounts. A count whose estimate makes no sense is left as it is."""
-    while highest and not (n[1] and n[highest + 1]):
-        highest -= 1
+    highest = int(np.flatnonzero(n[1 : highest + 2]).max()) if n[1] else 0
     if not highest:
         return Discount(np.zeros(1))
     counts = np.arange(1, highest + 1)

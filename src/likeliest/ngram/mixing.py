@@ -19,6 +19,7 @@ from likeliest.ngram.tables import Tables, powers, suffix_links
 from likeliest.ngram.text import Marks, Text, padded_blocks, stream_of
 from likeliest.ngram.trie import over_slices
 from likeliest.ngram.weights import carried_over, filled, reweighted
+from likeliest.vocabulary import as_sequence
 
 _WEIGHT_ROUNDING = 1e-6
 _CLOSE_ENOUGH = 1e-7
@@ -34,7 +35,7 @@ class Mixture(Scorer):
     """
 
     def __init__(self, models: Iterable[NgramModel], weights: Iterable[float] | None = None) -> None:
-        self.models = tuple(models)
+        self.models = tuple(as_sequence(models, "n-gram models"))
         if not self.models or not all(isinstance(model, NgramModel) for model in self.models):
             raise InputError("a mixture needs a list of n-gram models", "load or train them first")
         self.weights = _checked(weights, len(self.models))

@@ -285,7 +285,7 @@ class NgramModel(Scorer):
                 size, "the size, which includes all 1-grams,", self.sizes[0], limits.NGRAM_COUNT
             )
         worth, unlisted = entropy_worth(self.lexicon, self.tables), self.tables.trie.size - sum(self.sizes)
-        keep = most_worthy(worth, size + unlisted) if size else worth >= (threshold or 0)
+        keep = most_worthy(worth, size + unlisted) if size else worth >= min(threshold or 0, 1e38)
         return NgramModel(self.lexicon, reweighted(selected(self.tables, keep), srilm=False), self.reading)
 
     def normalise(self) -> "NgramModel":
@@ -308,7 +308,7 @@ class NgramModel(Scorer):
     def check(self) -> Normalisation:
         """Find how far the model is from summing to 1 in every context."""
         sums = context_sums(self.tables)
-        errors = np.nan_to_num(np.abs(sums - 1), nan=np.inf)
+        errors = np.nan_to_num(np.abs(sums - 1), nan=np.inf, posinf=np.inf)
         worst = int(errors.argmax())
         context = tuple(self.vocabulary[word] for word in self.tables.trie.spell(worst))
         return Normalisation(float(errors[worst]), float(sums[worst]), context, len(sums))

@@ -24,7 +24,9 @@ _FEW_SENTENCES = 8
 
 def spelt(tokens: Iterable[Any]) -> str:
     """The tokens of one sentence, with a space between them."""
-    if type(tokens) is not list and (isinstance(tokens, bytes | dict) or not isinstance(tokens, Iterable)):
+    if type(tokens) is not list and (
+        isinstance(tokens, bytes | dict | set) or not isinstance(tokens, Iterable)
+    ):
         raise InputError(f"expected a string or a list of tokens, but got {type(tokens).__name__}")
     words: list[Any] = tokens.tolist() if isinstance(tokens, np.ndarray) else list(tokens)
     try:

@@ -6,6 +6,7 @@ In a *stream*, each sentence is its word ids between the marks, and then a `BREA
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from operator import length_hint
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -100,9 +101,25 @@ def padded_blocks(
 ) -> Iterator[bytes]:
     """All of a text, in pieces."""
     if (paths := paths_of(text)) is not None:
-        texts = (block.text for path in paths for block in file_blocks(path, encoding, longest=longest))
+        texts = (part for path in paths for part in _sentences_in(path, encoding, longest))
         return map(reading.padded, _gathered(texts))
     return padded_batches(text, reading)
+
+
+def _sentences_in(path: str, encoding: str, longest: int) -> Iterator[str]:
+    for block in file_blocks(path, encoding, longest=longest):
+        if block.first_line == 1 and _is_counts(block.text[:8192]):
+            raise InputError(
+                "this is a count file, not text", "give it to --counts, or `NgramCounts.load`", path
+            )
+        yield block.text
+
+
+def _is_counts(head: str) -> bool:
+    """Each of the first lines ends in a tab and a number, and one extends the n-gram before it."""
+    rows = [line.rpartition("\t") for line in head.split("\n", 20)[:-1] if not line.startswith("## ")]
+    counted = all(words and count.isdecimal() for words, _, count in rows)
+    return counted and any(later[0].startswith(row[0] + " ") for row, later in pairwise(rows))
 
 
 def _gathered(texts: Iterable[str]) -> Iterator[str]:

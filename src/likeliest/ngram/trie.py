@@ -126,8 +126,8 @@ def joined(parts: Sequence[Array], dtype: DTypeLike) -> Array:
     offsets = offsets_of(parts)
     _memory.require(int(offsets[-1]) * np.dtype(dtype).itemsize)
     whole = np.empty(offsets[-1], dtype)
-    for part, room in zip(parts, np.split(whole, offsets[1:-1]), strict=True):
-        over_slices(partial(_copy, part, room), len(part))
+    for part, start in zip(parts, offsets, strict=False):
+        over_slices(partial(_copy, part, whole[start:]), len(part))
     return whole
 
 

@@ -98,7 +98,13 @@ def counts_of(
         return NgramCounts.from_text(
             text_of(files or "-", field, encoding), order, encoding=encoding, **reading
         )
-    counts = NgramCounts.load(count_files, order)
+    try:
+        counts = NgramCounts.load(count_files, order)
+    except InputError as error:
+        cure = (
+            "count files are always UTF-8, so convert it" if "--encoding" in str(error.cure) else error.cure
+        )
+        raise InputError(error.cause, cure, error.path, error.line) from None
     if added := [
         option for option, asked in reading.items() if asked and not getattr(counts.reading, option)
     ]:

@@ -86,15 +86,17 @@ def _token_lines(
     """For each sentence, a line for each token."""
     lines: list[str] = []
     spellings, history = model.lexicon.words, ["", ""]
-    columns = stream.tolist(), scores.tolist(), scored.tolist(), _labels(model, stream)
-    for word, score, counts, label in zip(*columns, strict=True):
+    with np.errstate(over="ignore"):
+        chances = np.power(10, scores).tolist()
+    columns = stream.tolist(), scores.tolist(), chances, scored.tolist(), _labels(model, stream)
+    for word, score, chance, counts, label in zip(*columns, strict=True):
         if word == BREAK:
             yield "".join(lines)
             lines, history = [], ["", ""]
             continue
         if counts:
             context = f"{history[1]} {'...' * bool(history[0])}"
-            lines.append(f"\tp( {spellings[word]} | {context}) \t= {label} {10**score:.7g} [ {score:.7g} ]\n")
+            lines.append(f"\tp( {spellings[word]} | {context}) \t= {label} {chance:.7g} [ {score:.7g} ]\n")
         history = [history[1], spellings[word]]
 
 
@@ -105,4 +107,5 @@ def _labels(model: NgramModel | Mixture, stream: Integers) -> Iterator[str]:
         return map("".join, zip(*(_labels(*part) for part in parts), strict=True))
     lacking = (stream == BREAK) | (stream == model.lexicon.unknown) & (not model.open_vocabulary)
     lengths = np.where(lacking, 0, _scores(model, stream).lengths)
-    return (f"[{length}gram]" if length else "[OOV]" for length in lengths.tolist())
+    labels = ["[OOV]", *(f"[{length}gram]" for length in range(1, model.order + 1))]
+    return map(labels.__getitem__, lengths.tolist())

@@ -2,7 +2,8 @@ import pytest
 from pytest import approx
 
 from likeliest import InputError
-from likeliest.evaluate.brackets import compare_files, evalb_report, evaluate_brackets, summarise
+from likeliest.evaluate.brackets import compare_files, evaluate_brackets, summarise
+from likeliest.evaluate.evalb import evalb_report
 
 GOLD = "(S (NP (D a) (N b)) (VP (V c)))"
 WRONG = "(S (D a) (VP (N b) (V c)))"
@@ -21,6 +22,13 @@ def test_a_root_is_no_bracket_unless_asked_for(root):
     gold, parsed = [f"({root} {GOLD})"], [f"({root} {WRONG})"]
     assert evaluate_brackets(gold, parsed)[3:6] == approx((1 / 2, 1 / 3, 2 / 5))
     assert evaluate_brackets(gold, parsed, evalb=True).f1 == approx(2 / 5 if root == "TOP" else 4 / 7)
+
+
+def test_long_sentences_can_be_left_out():
+    gold = [GOLD, "(S (N a))"]
+    assert evaluate_brackets(gold, [WRONG, gold[1]], max_length=2)[:6] == (1, 0, 0, 1, 1, 1)
+    with pytest.raises(InputError, match="more than 2 words"):
+        evaluate_brackets([GOLD], [GOLD], max_length=2)
 
 
 def test_failures_are_counted():

@@ -14,7 +14,6 @@ from likeliest.trees import Tree, as_tree, escaped
 from likeliest.vocabulary import as_sequence
 
 VALID, MISMATCHED, MISSING = range(3)
-SHORT = 40
 
 _PUNCTUATION = {",", ":", ".", "``", "''"}
 _SAME_LABEL = {"PRT": "ADVP"}
@@ -111,30 +110,30 @@ def compare(gold: Tree, parsed: Tree | None, count_root: bool = False) -> Compar
     return Comparison(wanted.length, VALID, *sizes, crossing, size, correct)
 
 
-def _share(part: float, whole: float) -> float:
+def share(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
 
 
-def _totals(rows: Iterable[Comparison]) -> Comparison:
+def totals(rows: Iterable[Comparison]) -> Comparison:
     valid = [row for row in rows if row.status == VALID]
     return Comparison(*map(sum, zip(Comparison(0, VALID), *valid, strict=True)))
 
 
 def summarise(rows: Sequence[Comparison]) -> BracketScores:
-    valid, total = [row for row in rows if row.status == VALID], _totals(rows)
+    valid, total = [row for row in rows if row.status == VALID], totals(rows)
     return BracketScores(
         len(rows),
         len(rows) - len(valid),
         sum(row.status == MISMATCHED for row in rows),
-        _share(total.matched, total.parsed),
-        _share(total.matched, total.gold),
-        _share(2 * total.matched, total.gold + total.parsed),
-        _share(sum(row.matched == row.gold == row.parsed for row in valid), len(valid)),
-        _share(total.crossing, len(valid)),
-        _share(sum(row.crossing == 0 for row in valid), len(valid)),
-        _share(sum(row.crossing <= 2 for row in valid), len(valid)),
-        _share(total.correct_tags, total.words),
-        _share(2 * total.matched, sum(row.gold for row in rows) + total.parsed),
+        share(total.matched, total.parsed),
+        share(total.matched, total.gold),
+        share(2 * total.matched, total.gold + total.parsed),
+        share(sum(row.matched == row.gold == row.parsed for row in valid), len(valid)),
+        share(total.crossing, len(valid)),
+        share(sum(row.crossing == 0 for row in valid), len(valid)),
+        share(sum(row.crossing <= 2 for row in valid), len(valid)),
+        share(total.correct_tags, total.words),
+        share(2 * total.matched, sum(row.gold for row in rows) + total.parsed),
     )
 
 
@@ -183,50 +182,3 @@ def compare_files(
         return _compare_all(wanted, trees, count_root, max_length)
     except InputError as error:
         raise error.at(parsed if wanted else gold) from None
-
-
-def evalb_report(rows: Sequence[Comparison]) -> str:
-    """What EVALB prints."""
-    rule, total = "=" * 76, _totals(rows)
-    lines = [
-        "  Sent.                        Matched  Bracket   Cross        Correct Tag",
-        " ID  Len.  Stat. Recal  Prec.  Bracket gold test Bracket Words  Tags Accracy",
-        rule,
-    ]
-    for number, row in enumerate(rows, 1):
-        counts = _columns(_totals([row]), "%6.2f %6.2f   %3d    %3d  %3d    %3d   %4d  %4d   %6.2f")
-        lines.append(f"{number:4d}  {row.length:3d}    {row.status}  {counts}")
-    lines += [
-        rule,
-        " " * 16 + _columns(total, "%6.2f %6.2f %6d %5d %5d  %5d  %5d %5d   %6.2f"),
-        "=== Summary ===",
-    ]
-    lines += _section("All", summarise(rows))
-    lines += _section(f"len<={SHORT}", summarise([row for row in rows if row.length <= SHORT]))
-    return "\n".join(lines) + "\n"
-
-
-def _columns(row: Comparison, layout: str) -> str:
-    recall, precision = _share(100 * row.matched, row.gold), _share(100 * row.matched, row.parsed)
-    return layout % (recall, precision, *row[2:], _share(100 * row.correct_tags, row.words))
-
-
-def _section(title: str, scores: BracketScores) -> list[str]:
-    counts = {
-        "Number of sentence": scores.sentences,
-        "Number of Error sentence": scores.mismatched,
-        "Number of Skip  sentence": scores.failed - scores.mismatched,
-        "Number of Valid sentence": scores.sentences - scores.failed,
-    }
-    figures = {
-        "Bracketing Recall": 100 * scores.recall,
-        "Bracketing Precision": 100 * scores.precision,
-        "Bracketing FMeasure": 100 * scores.f1,
-        "Complete match": 100 * scores.exact_match,
-        "Average crossing": scores.average_crossing,
-        "No crossing": 100 * scores.no_crossing,
-        "2 or less crossing": 100 * scores.two_or_less_crossing,
-        "Tagging accuracy": 100 * scores.tagging_accuracy,
-    }
-    lines = ["", f"-- {title} --", *(f"{name:26}= {count:6d}" for name, count in counts.items())]
-    return lines + [f"{name:26}= {figure:6.2f}" for name, figure in figures.items()]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from likeliest import limits
 from likeliest.errors import NoPathError, quoted
 from likeliest.grammar.chart import Chart
 from likeliest.grammar.graph import WordGraph
@@ -14,6 +15,8 @@ def no_parse(chart: Chart, graph: WordGraph, tags: Tags | None) -> NoPathError:
     arcs, known, reached = graph.arcs, set(chart.readings.arc.tolist()), {0}
     reached.update(arc.target for i, arc in enumerate(arcs) if arc.source in reached and i in known)
     is_blocked = graph.size not in reached
+    if not is_blocked and graph.size > limits.PARSED_WORDS:  # Finding the place would take minutes.
+        return NoPathError("no path of the lattice has a parse")
     position = max(reached) if is_blocked else _viable_prefix(chart)
     if position == graph.size:
         return NoPathError("there is no parse: the input ends before any tree is complete", position)

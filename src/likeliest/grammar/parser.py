@@ -61,7 +61,10 @@ class Parser:
 
 
 class Task:
-    """A word graph to parse. A search may keep it `within` a mask, which takes `lost` from a sum at most."""
+    """A word graph to parse. A search may keep it `within` a mask, which takes `lost` from a sum at most.
+
+    If it `is_part` of the input, nobody asks why it has no parse.
+    """
 
     def __init__(
         self,
@@ -70,8 +73,10 @@ class Task:
         tags: Tags | None = None,
         within: Mask | None = None,
         lost: float = NEVER,
+        is_part: bool = False,
     ) -> None:
-        self.parser, self.graph, self.tags, self.within, self.lost = parser, graph, tags, within, lost
+        self.parser, self.graph, self.tags = parser, graph, tags
+        self.within, self.lost, self._is_part = within, lost, is_part
         self.readings: Readings = parser.words.read(graph, tags)
         self._mask: Mask | None = None  # Before Python 3.12, threads take turns at any `cached_property`.
 
@@ -96,7 +101,11 @@ class Task:
 
     def _parsed(self, chart: Chart) -> Chart:
         if chart.score == NEVER:
-            raise no_parse(chart, self.graph, self.tags)
+            raise (
+                NoPathError("the best paths have no parse")
+                if self._is_part
+                else no_parse(chart, self.graph, self.tags)
+            )
         return chart
 
 
@@ -145,10 +154,10 @@ class Input:
             lattice = lattice.prune(beam)
             if _has_at_most(lattice, max(nodes, len(best.arcs) + 1)):
                 with suppress(Exhausted):
-                    return Task(self.parser, without_empty_arcs(lattice, summing))
+                    return Task(self.parser, without_empty_arcs(lattice, summing), is_part=True)
         arcs = self.sentence(best.words).graph.arcs
         arcs = [arcs[0]._replace(weight=best.log_probability), *arcs[1:]]
-        return Task(self.parser, WordGraph(arcs, len(arcs), range(len(arcs) + 1)))
+        return Task(self.parser, WordGraph(arcs, len(arcs), range(len(arcs) + 1)), is_part=True)
 
     def has_at_most(self, nodes: int) -> bool:
         """Whether this is a sentence, or a lattice of so many nodes and no more arcs than usual."""

@@ -75,7 +75,7 @@ def print_each(work: Work, as_text: Callable[[Record], str], options: dict[str, 
                 print_json(keys | result)
             else:
                 sys.stdout.write(as_text(result) + "\n")
-                if doubt := _doubt(result):
+                if doubt := _doubt(keys | result):
                     click.echo(f"Warning: {InputError(doubt, None, path, line)}", err=True)
             sys.stdout.flush()
 
@@ -91,11 +91,8 @@ def _doubt(record: Record) -> str | None:
     """What a line of text cannot show."""
     if record.get("fallback"):
         return "the grammar has no tree for this, so the tree is a fallback"
-    if (
-        record.get("objective") in ("parse", "sentence")
-        and record["method"] == "exact"
-        and not record["proved"]
-    ):
+    searches = ("parse", "sentence", "derivation") if "id" in record else ("parse", "sentence")
+    if record.get("objective") in searches and record["method"] == "exact" and not record["proved"]:
         return "not proved best: {log_probability:.4f}, of at most {upper_bound:.4f}".format(**record)
     return None
 

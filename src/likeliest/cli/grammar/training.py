@@ -107,7 +107,8 @@ def evaluate(
     Example:
       likeliest grammar evaluate test/ parsed.mrg --max-length 40
     """
-    from likeliest.evaluate.brackets import compare_files, evalb_report, summarise
+    from likeliest.evaluate.brackets import compare_files, summarise
+    from likeliest.evaluate.evalb import evalb_report
 
     rows = compare_files(gold, parsed, evalb, max_length, encoding)
     scores = summarise(rows)

@@ -4,7 +4,7 @@ It is a maximum over the edges above an item, of a sum over their terms: the cho
 terms cannot reach the floor together is dropped.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -139,7 +139,8 @@ def _descend(
     done = 0
     while end > 0 and done < EDGES_A_CALL:
         for start in range(end):
-            first, live = 0, enter_cell(cells, states, steps, work, start, end, floor, np.bool_(True))
+            live = enter_cell(cells, states, steps, work, start, end, floor, np.bool_(True))
+            first: Any = np.int64(0)  # A plain 0 would have `_gather` compiled twice.
             while first < live:
                 first, count = _gather(cells, rules, work, edges, bundles, first, start, end)
                 done += count

@@ -118,7 +118,7 @@ def _determinised(race: Race, task: Task) -> tuple[Task, bool]:
 def _narrowed(race: Race, task: Task) -> Task | None:
     def guess(graph: WordGraph) -> None:
         with suppress(NoPathError):
-            _guess(race, Task(task.parser, graph), race.budget)
+            _guess(race, Task(task.parser, graph, is_part=True), race.budget)
 
     is_simple = race.objective == "derivation" or task.parser.automaton.is_context_free
     return narrowed(

@@ -8,6 +8,7 @@ import random
 import numpy as np
 import pytest
 
+from likeliest._arrays import offsets_from
 from likeliest.corpus.cells import cells_of
 from likeliest.corpus.decimals import decimal_rows, read_decimals
 
@@ -37,7 +38,8 @@ def floats():
 
 
 def read(cells, mark="."):
-    return read_decimals(np.frombuffer("\0".join([*cells, ""]).encode(), np.uint8), len(cells), mark).tolist()
+    data = np.frombuffer("\0".join([*cells, ""]).encode(), np.uint8)
+    return read_decimals(data, offsets_from([len(cell) + 1 for cell in cells])[:-1], mark).tolist()
 
 
 def test_six_digits_are_those_of_printf(floats):
@@ -80,5 +82,5 @@ def test_cells_are_those_that_csv_wrote(delimiter):
     ]
     csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
     cells = cells_of(text.getvalue(), delimiter, 1, False)
-    assert [cells.row(n) for n in range(len(cells.lines))] == rows
+    assert cells.of_rows(list(range(len(cells.lines)))) == rows
     assert np.diff(cells.lines).tolist() == [1 + "".join(row).count("\n") for row in rows[:-1]]

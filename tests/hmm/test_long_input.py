@@ -123,3 +123,13 @@ def test_log_space_sums_very_many_equal_paths(states):
     assert np.allclose(hmm.posteriors(observations), [0] + [1 / states] * states, rtol=1e-10)
     fitted = HMM.fit(observations, initial=hmm, iterations=1).model
     assert np.allclose(fitted.transitions[1:, 1:], 1 / states, rtol=1e-10)
+
+
+@pytest.mark.parametrize("mixing", [0, 1e-29, 0.01])
+def test_a_stream_keeps_a_state_that_is_far_behind(mixing):
+    transitions = np.eye(11) * (1 - 11 * mixing) + mixing
+    hmm = HMM(np.full(11, 1 / 11), transitions, [[1, 0]] * 10 + [[0.1, 0.9]])
+    observations, stream = [0] * 500 + [1, 0], hmm.stream()
+    assert np.allclose([stream.update(symbol) for symbol in observations], hmm.filter(observations))
+    total = np.logaddexp.reduce(plain_forward(hmm, observations, np.logaddexp.reduce)[-1])
+    assert stream.log_likelihood == approx(total, rel=1e-11)

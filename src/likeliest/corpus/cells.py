@@ -26,17 +26,16 @@ class Cells(NamedTuple):
     lines: Integers
     filled: Integers
 
-    def joined(self, chosen: Integers) -> Array:
-        """The bytes of some cells, end to end."""
+    def texts(self, chosen: Integers) -> list[str]:
         joined = np.empty((self.starts[chosen + 1] - self.starts[chosen]).sum(), np.uint8)
         _join(self.data, self.starts, chosen, joined)
-        return joined
+        return str(joined.data, "utf-8").split("\0")[:-1]
 
-    def texts(self, chosen: Integers) -> list[str]:
-        return str(self.joined(chosen).data, "utf-8").split("\0")[:-1]
-
-    def row(self, row: int) -> list[str]:
-        return [text.strip() for text in self.texts(np.arange(self.rows[row], self.rows[row + 1]))]
+    def of_rows(self, rows: list[int]) -> list[list[str]]:
+        """The cells of each, without Unicode's other spaces around them."""
+        firsts, lasts = (self.starts[self.rows[np.add(rows, step)]].tolist() for step in (0, 1))
+        texts = (str(self.data.data[first:last], "utf-8") for first, last in zip(firsts, lasts, strict=True))
+        return [list(map(str.strip, text.split("\0")[:-1])) for text in texts]
 
     def like(self, row: int, count: int, others: Integers) -> Integers:
         """Those of the other rows that start with the same `count` cells, of which they have as many."""

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from likeliest._arrays import Array, Floats, frozen
+from likeliest._arrays import Array, Floats, Integers, frozen
 from likeliest._jit import borrowing, inline, kernel
 
 _NUL, _NEWLINE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E, _CAPITAL_E = b"\0\n+-.09eE"
@@ -28,10 +28,10 @@ _POWERS = frozen([_power_of_ten(power) for power in range(-_MOST_POWER, _MOST_PO
 _TENS = frozen(10 ** np.arange(19, dtype=np.int64))
 
 
-def read_decimals(cells: Array, count: int, mark: str) -> Floats:
-    """The values of cells that each end in NUL: NaN if empty, and infinity if not plainly a number."""
-    values = np.empty(count)
-    _read(frozen(cells), ord(mark) if mark else -1, values)
+def read_decimals(data: Array, starts: Integers, mark: str) -> Floats:
+    """The cells from `starts`, each to a NUL: NaN if empty, and infinity if not plainly a number."""
+    values = np.empty(len(starts))
+    _read(frozen(data), frozen(starts, np.int64), ord(mark) if mark else -1, values)
     return values
 
 
@@ -60,15 +60,10 @@ def _times_ten_to(high: float, low: float, power: int) -> tuple[float, float, in
 
 @borrowing
 @kernel
-def _read(cells: Array, mark: int, values: Floats) -> None:
-    at = 0
+def _read(cells: Array, starts: Integers, mark: int, values: Floats) -> None:
     for n in range(len(values)):
-        values[n] = math.nan
-        if cells[at] != _NUL:
-            values[n], at = _number(cells, at, mark)
-        while cells[at] != _NUL:
-            values[n], at = math.inf, at + 1
-        at += 1
+        value, end = _number(cells, starts[n], mark)
+        values[n] = math.inf if cells[end] != _NUL else value if end > starts[n] else math.nan
 
 
 @borrowing
@@ -77,13 +72,16 @@ def _number(cells: Array, at: int, mark: int) -> tuple[float, int]:
     """Also where it stops. Digits that do not fit the whole number are kept as a fraction beside it."""
     sign, at = _sign(cells, at)
     whole, fraction, weight, power, digits, marked = 0, 0.0, 0.1, 0, 0, False
-    while _ZERO <= cells[at] <= _NINE or (cells[at] == mark and not marked):
-        if cells[at] == mark:
+    while True:
+        digit = cells[np.uintp(at)] - _ZERO
+        if 0 <= digit <= 9 and whole < 10**17:
+            whole, power, digits = 10 * whole + digit, power - marked, digits + 1
+        elif 0 <= digit <= 9:
+            fraction, weight, power = fraction + weight * digit, weight / 10, power + 1 - marked
+        elif digit == mark - _ZERO and not marked:
             marked = True
-        elif whole < 10**17:
-            whole, power, digits = 10 * whole + (cells[at] - _ZERO), power - marked, digits + 1
         else:
-            fraction, weight, power = fraction + weight * (cells[at] - _ZERO), weight / 10, power + 1 - marked
+            break
         at += 1
     if cells[at] == _E or cells[at] == _CAPITAL_E:
         (direction, first), exponent = _sign(cells, at + 1), 0
@@ -93,6 +91,8 @@ def _number(cells: Array, at: int, mark: int) -> tuple[float, int]:
         power, digits = power + direction * exponent, digits * (at > first)
     if not digits or abs(power) > _MOST_POWER_READ:
         return math.inf, at
+    if whole <= 2**53 and -len(_TENS) < power <= 0:  # Both are exact, so the quotient is rounded once.
+        return sign * (whole / _TENS[-power]), at
     high, low, shift = _times_ten_to(float(whole), whole - int(float(whole)) + fraction, power)
     doubt = high * 2.0**-96
     is_sure = high + (low - doubt) == high + (low + doubt)

@@ -20,6 +20,9 @@ _DIGITS = {
     mark: re.compile(rf"([0-9]*|[1-9][0-9]{{0,2}}([{group}{_SPACES}][0-9]{{3}})+)([{mark}][0-9]*)?")
     for mark, group in (".,", ",.")
 }
+_NOT_DIGITS = {mark: str.maketrans(mark, ".", group + _SPACES) for mark, group in (".,", ",.")}
+# The usual cells. In the first kind, a mark could as well be between thousands.
+_PLAIN = re.compile(r"-?([1-9][0-9]{0,2}[.,][0-9]{3}|[0-9]{1,99}((?P<mark>[.,])[0-9]{1,99})?)")
 _LONGEST = 400
 
 
@@ -32,7 +35,7 @@ def number_in(cell: str, mark: str) -> float | None:
     match = _NUMBER.fullmatch(cell) if len(cell) < _LONGEST else None
     if not match or not _DIGITS[mark].fullmatch(match["digits"]):
         return None
-    plain = re.sub(f"[^0-9{mark}]", "", match["digits"]).replace(mark, ".")
+    plain = match["digits"].translate(_NOT_DIGITS[mark])
     value = float(plain + (match["exponent"] or "")) / (100 if match["unit"] == "%" else 1)
     if math.isinf(value):
         return None
@@ -43,8 +46,8 @@ def numbers_in(tokens: Sequence[str]) -> Floats:
     """Tokens of plain text, which have a decimal point. A missing one is NaN."""
     from likeliest.corpus.decimals import read_decimals
 
-    joined = "\0".join([*tokens, ""]).encode(errors="replace")
-    values = read_decimals(np.frombuffer(joined, np.uint8), len(tokens), ".")
+    data = np.frombuffer("\0".join(["", *tokens, ""]).encode(errors="replace"), np.uint8)
+    values = read_decimals(data, np.flatnonzero(data == 0)[:-1] + 1, ".")
     for place in np.flatnonzero(np.isinf(values)).tolist():
         token = tokens[place]
         value = math.nan if token.lower() in MISSING else None if "," in token else number_in(token, ".")
@@ -57,10 +60,16 @@ def numbers_in(tokens: Sequence[str]) -> Floats:
 
 
 def is_number(cell: str) -> bool:
-    return number_in(cell, ".") is not None or number_in(cell, ",") is not None
+    return bool(_marks_of(cell))
 
 
 def marks_proved(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some cell needs, because the other mark does not make it a number."""
-    readings = ({mark for mark in ".," if number_in(cell, mark) is not None} for cell in cells)
-    return {marks.pop() for marks in readings if len(marks) == 1}
+    return set(map(_marks_of, cells)) & {".", ","}
+
+
+def _marks_of(cell: str) -> str:
+    """The decimal marks under which a cell is a number."""
+    if plain := _PLAIN.fullmatch(cell):
+        return plain["mark"] or ".,"
+    return "".join(mark for mark in ".," if number_in(cell, mark) is not None)

@@ -39,7 +39,7 @@ class Sheet:
         header, first = self._header()
         self.names = [name or str(index) for index, name in enumerate(header, 1)]
         self._rows = self._whole_rows(first, blank_lines)
-        if any(header) and len(self._cells.row(first - 1)) >= len(header):
+        if any(header) and len(self._cells.of_rows([first - 1])[0]) >= len(header):
             repeats = self._cells.like(first - 1, len(header), self._rows)
             self._rows = np.delete(self._rows, self._rows.searchsorted(repeats))
         if len(header) > 1:
@@ -61,7 +61,7 @@ class Sheet:
         places = np.flatnonzero(self._cells.filled)[:SAMPLE].tolist()
         if not places:
             raise InputError("there are no rows", "give at least one observation")
-        rows = list(map(self._cells.row, places))
+        rows = self._cells.of_rows(places)
         header, first = header_of(rows)
         if any(header):
             return header, places[first - 1] + 1
@@ -88,7 +88,7 @@ class Sheet:
         return first + np.flatnonzero(kept)
 
     def _drop_summary(self) -> None:
-        if len(self._rows) and _SUMMARY.fullmatch(self._cells.row(self._rows.item(-1))[0]):
+        if len(self._rows) and _SUMMARY.fullmatch(self._texts(0, self._rows[-1:])[0].strip()):
             message = f"{self._path}, line {self.lines[-1]}: the summary row is left out"
             warnings.warn(message, LikeliestWarning, stacklevel=2)
             self._rows = self._rows[: np.flatnonzero(self._cells.filled[self._rows[:-1]]).max(initial=-1) + 1]
@@ -143,8 +143,8 @@ class Sheet:
         return self._numbers[index]
 
     def _parsed(self, index: int) -> Floats:
-        mark, joined = self._mark(index), self._cells.joined(self._places(index, self._rows))
-        values = read_decimals(joined, len(self._rows), mark or ("" if "." in self._unsure(mark) else "."))
+        mark, starts = self._mark(index), self._cells.starts[self._places(index, self._rows)]
+        values = read_decimals(self._cells.data, starts, mark or ("" if "." in self._unsure(mark) else "."))
         others = np.flatnonzero(np.isinf(values))
         cells = self._texts(index, self._rows[others])
         readings = {cell: self._number(cell.strip(), mark) for cell in dict.fromkeys(cells)}

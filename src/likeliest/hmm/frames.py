@@ -196,7 +196,9 @@ def _is_clock(source: Columns, index: int) -> bool:
     steps = np.diff(values[~np.isnan(values)])
     if len(steps) < 2:
         return False
-    is_even = np.mean(np.isclose(steps, np.median(steps), atol=0) & (steps != 0)) >= 0.75
+    some = np.sort(steps[:_SAMPLE])
+    usual = some[len(some) // 2]
+    is_even = usual != 0 and np.mean(abs(steps - usual) <= 1e-5 * abs(usual)) >= 0.75
     return bool(is_even or (_LIKE_A_TIME.fullmatch(source.names[index]) and (steps >= 0).all()))
 
 

@@ -1,22 +1,36 @@
 """Filtering one observation at a time, and forecasts from where that stands."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from likeliest._arrays import Floats, Integers, aligned_zeros, frozen
-from likeliest._jit import borrowing, kernel
-from likeliest._lanes import fill, load, max_lanes, store, sum_lanes, where
+from likeliest._jit import borrowing, inline, kernel
+from likeliest._lanes import fill, load, max_lanes, store, sum_lanes, sum_product, where
 from likeliest._lanes_math import exp
 from likeliest.errors import NoPathError, checked_count, quoted
 from likeliest.hmm.inference import Inference
-from likeliest.hmm.layout import Arcs, Scores, block_in, blocks_of, dense_scores, padded, slots, typed
+from likeliest.hmm.layout import (
+    Arcs,
+    Chain,
+    Scores,
+    block_count,
+    block_in,
+    dense_scores,
+    log,
+    padded,
+    slots,
+    typed,
+)
 from likeliest.hmm.logspace import arrival, log_of
 from likeliest.hmm.observations import Reader
 from likeliest.hmm.results import Forecast
 from likeliest.hmm.windows import windows
 
 FORECAST_CELLS = 10**8  # Steps times states and symbols.
+
+_LIFT = 2.0**101  # Takes the chance of any state of a chain that mixes above 1.
 
 
 class Stream:
@@ -27,8 +41,12 @@ class Stream:
 
     def __init__(self, inference: Inference, reader: Reader) -> None:
         self._markov, self._family, self._reader = inference.markov, inference.family, reader
-        self._chain, self._arcs, _ = self._markov.log_arcs
-        self._arriving, self._values = self._chain.start, aligned_zeros(2 * self._markov.lanes)
+        self._arriving = log(padded(self._markov.start, 0))
+        self._values = aligned_zeros(2 * self._markov.lanes)
+        # Where every state leads to every state, none can fall far behind, and logs are not needed.
+        self._chain, self._arcs = (
+            (self._markov.forward, None) if self._markov.mixes else self._markov.log_arcs[:2]
+        )
         self.steps, self.log_likelihood = 0, 0.0
 
     def update(self, observation: Any) -> Floats:
@@ -61,11 +79,12 @@ class Stream:
 
     def _filtered(self, scores: Scores, rows: Integers, arriving: Floats) -> tuple[Floats, float]:
         """The probabilities at the steps that some path reaches, and their log likelihood."""
-        markov, width = self._markov, self._chain.width
+        markov, follow = self._markov, typed(_follow, self._chain.width, self._arcs is None)
         table, total, reached = np.empty((len(rows), markov.lanes)), 0.0, 0
         for window in windows(0, len(rows), markov.arc_cost):
-            follow = typed(_follow, width)
-            reached, gain = follow(self._arcs, scores, rows, window, arriving, self._values, table, width)
+            reached, gain = follow(
+                self._chain, self._arcs, scores, rows, window, arriving, self._values, table
+            )
             total += gain
             if reached < window[1]:
                 break
@@ -75,17 +94,17 @@ class Stream:
 @borrowing
 @kernel
 def _follow(
-    arcs: Arcs,
+    chain: Chain,
+    arcs: Arcs | None,
     scores: Scores,
     rows: Integers,
     window: tuple[int, int],
     arriving: Floats,
     values: Floats,
     table: Floats,
-    width: tuple[int, ...],
 ) -> tuple[int, float]:
     """`arriving` is log P(state | the past), before and after. `values` is room for peaks and sizes."""
-    blocks, total = blocks_of(len(arriving), width), 0.0
+    width, blocks, total = chain.width, block_count(chain), 0.0
     for t in range(window[0], window[1]):
         top, mass = fill(-np.inf, width), fill(0.0, width)
         for block in range(blocks):
@@ -106,7 +125,27 @@ def _follow(
         for block in range(blocks):
             share = exp(load(values, block, width) - fill(greatest, width)) * fill(1 / sum_lanes(mass), width)
             store(table, t * blocks + block, share)
-            peak, size = arrival(arcs, values, 0, blocks, block, width)
-            store(arriving, block, log_of(peak - fill(whole, width), size, width))
+        for block in range(blocks):
+            if arcs is None:
+                peak, size = _mixed(chain, table, t, block)
+            else:
+                peak, size = arrival(arcs, values, 0, blocks, block, width)
+                peak = peak - fill(whole, width)
+            store(arriving, block, log_of(peak, size, width))
         total += whole
     return window[1], total
+
+
+@borrowing
+@inline
+def _mixed(chain: Chain, table: Floats, step: int, block: int) -> Any:
+    """What arrives at a block from a step's probabilities, as a peak and a size."""
+    width, blocks = chain.width, block_count(chain)
+    chance = fill(0.0, width)
+    for source in range(blocks):
+        chance = chance + sum_product(
+            table, step * blocks + source, chain.tiles, block * blocks + source, width
+        )
+    is_state = chance > fill(0.0, width)
+    peak = where(is_state, fill(-math.log(_LIFT), width), fill(-np.inf, width))
+    return peak, where(is_state, chance * fill(_LIFT, width), fill(1.0, width))

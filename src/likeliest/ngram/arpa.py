@@ -93,12 +93,12 @@ class _Reader:
         texts: Iterable[bytes] = (part.text for part in parts)
         texts = self._unigrams(texts) if self.order == 1 else texts
         weights = self.backoffs[-1] if self.dialect.srilm and self.order > 1 else None
-        section = Section(self.order, self.lexicon, self.trie, weights, self.declared[self.order - 1])
+        section = Section(self.order, self.lexicon, self.trie, weights, self.declared)
         self.line = section.read(texts, self.line)
         self._check_count(self.order, section.size)
         if orphans := section.orphans():
             self._set_aside(orphans)
-        self.trie, log_probabilities, backoffs = section.sorted(self.order < len(self.declared))
+        self.trie, log_probabilities, backoffs = section.sorted()
         if self.order == 1:
             self._supply_marks(log_probabilities)
         self.log_probabilities.append(log_probabilities)
@@ -116,7 +116,7 @@ class _Reader:
         tokens, spellings = intern(text)
         before, fields = np.append([BREAK, BREAK], tokens), spellings.decode().split("\n")
         seconds = tokens[(before[:-2] == BREAK) & (before[1:-1] != BREAK) & (tokens != BREAK)]
-        words = [fields[field] for field in seconds.tolist()]
+        words = list(map(fields.__getitem__, seconds.tolist()))
         unknown = "<UNK>" if "<UNK>" in words and UNKNOWN not in words else UNKNOWN
         self.lexicon = Lexicon.of(words, self.dialect.unknown_word or unknown)
         self.trie = unigram_trie(len(self.lexicon))

@@ -31,12 +31,13 @@ class Section:
     """The trie holds the lower orders. With `weights`, a context that has NaN there counts as missing."""
 
     def __init__(
-        self, order: int, lexicon: Lexicon, trie: Trie, weights: Floats | None, declared: int
+        self, order: int, lexicon: Lexicon, trie: Trie, weights: Floats | None, declared: list[int]
     ) -> None:
         self.order, self.lexicon, self.trie, self.weights = order, lexicon, trie, weights
-        self.declared, self.size = declared, 0
-        kinds = key_type(trie), np.int32, np.float32, np.float32
-        self._columns: list[Array] = [np.empty(min(declared, _TRUSTED_COUNT), kind) for kind in kinds]
+        self.declared, self.size = declared[order - 1], 0
+        # Contexts, last words, probabilities and, below the top order, weights.
+        kinds = (key_type(trie), np.int32, np.float32, np.float32)[: 3 + (order < len(declared))]
+        self._columns: list[Array] = [np.empty(min(self.declared, _TRUSTED_COUNT), kind) for kind in kinds]
         self._lines: list[Iterable[int]] = []
         self._orphans: list[Entries] = []
 
@@ -73,7 +74,9 @@ class Section:
         self.size += len(block.parents)
         if self.size // _GUARDED_ENTRIES > start // _GUARDED_ENTRIES:
             _memory.require(sum(column.itemsize for column in self._columns) * _GUARDED_ENTRIES + 4 * start)
-        for number, values in enumerate([block.parents, entries.words[-1], *entries[1:3]]):
+        for number, values in enumerate(
+            [block.parents, entries.words[-1], *entries[1:3]][: len(self._columns)]
+        ):
             if self.size > len(self._columns[number]):
                 room = np.empty(max(self.size, min(4 * start, self.declared), start * 5 // 4), values.dtype)
                 room[:start], self._columns[number] = self._columns[number][:start], room
@@ -90,10 +93,9 @@ class Section:
         columns = [np.concatenate(parts, axis=-1) for parts in zip(*self._orphans, strict=True)]
         return Entries(*columns) if columns else None
 
-    def sorted(self, with_backoffs: bool) -> tuple[Trie, Floats, Floats]:
+    def sorted(self) -> tuple[Trie, Floats, Floats]:
         """The trie with this order, and the numbers of its new nodes. What was not given is NaN."""
-        if not with_backoffs:
-            self._columns[-1] = np.empty(0, np.float32)
+        self._columns += [np.empty(0, np.float32)] * (4 - len(self._columns))
         groups = grouped(self._columns.pop(0)[: self.size], self.trie.size - self.trie.contexts)
         if self.order > 1:
             self.trie, groups = split(self.trie, groups, self._columns[0])

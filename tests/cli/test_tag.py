@@ -56,6 +56,12 @@ LAYOUTS = [
     ("the\ncat\nruns\n.\n", "the\tD\ncat\tN\nruns\tV\n.\t.\n\n"),
     ("the D\ncat\tN\nruns\tV\n", "the D\tD\ncat\tN\tN\nruns\tV\tV\n\n"),
     ("seq\tword\tpos\n1\tthe\t\n2\tcat\tN\n", "seq\tword\tpos\ttag\n1\tthe\t\tD\n\n2\tcat\tN\tN\n\n"),
+    ("the;D\ncat;N\n", "the\tD\tD\ncat\tN\tN\n\n"),
+    (
+        'sentence,token\n1,the\n1,"c,t"\n2,the\n',
+        "sentence\ttoken\ttag\n1\tthe\tD\n1\tc,t\tN\n\n2\tthe\tD\n\n",
+    ),
+    ("1,000\n2,000\n", "1,000/.\n2,000/.\n"),
     ("1 the\n2 cat\n\n1 the\n", "1 the D\n2 cat N\n\n1 the D\n\n"),
     ("-DOCSTART- O\n\nthe O\ncat O\n", "-DOCSTART- O\n\nthe O D\ncat O N\n\n"),
 ]
@@ -84,7 +90,15 @@ def test_words_that_are_also_tags_do_not_make_lines_into_columns(run, trained):
 def test_the_outside_label_marks_a_column_even_if_it_is_a_word_too(run, trained):
     model = trained("O/O New/B-LOC York/I-LOC\n")
     assert run("tag", "run", model, "--json", input="a O\nb O\n").records[0]["words"] == ["a", "b"]
-    assert "CSV" in run("tag", "run", model, input="a,O\nb,O\n", exit_code=1).stderr
+    assert run("tag", "run", model, "--json", input="a,O\nb,O\n").records[0]["words"] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "text", ["sentence , word , tag\n", "the\tword\tstate\tis\nthe\tcat\n", "word tag\nthe cat runs\n"]
+)
+def test_prose_is_not_taken_for_a_heading(run, model, text):
+    records = run("tag", "run", model, "--json", input=text).records
+    assert [record["words"] for record in records] == list(map(str.split, text.splitlines()))
 
 
 def test_lone_words_are_sentences_unless_they_are_running_text(run, model):
@@ -200,7 +214,7 @@ def test_gold_tags_of_another_tag_set_are_pointed_out(run, model):
         ("# sent_id = 1\n1;the;_;_;_;_;_;_;_;_\n", [], "line 2: a CoNLL-U row has 10 fields"),
         ("My text\n\nthe\tD\ncat\tN\nruns\tV\n", [], "line 1: 'My text' looks like a title"),
         ("My text\n" + "the\ncat\n\n" * 10, [], "line 1: 'My text' looks like a title"),
-        ("the;D\ncat;N\n", [], "this looks like CSV"),
+        ("the;x;D\ncat;x;N\n", [], "this looks like CSV"),
         ("D\tthe\nN\tcat\nV\truns\n", [], "the first column holds tags"),
         ("(S (D the) (N cat))\n", [], "these are trees"),
         ("the cat\n", ["--column", "xpos"], "this is not CoNLL-U"),

@@ -77,6 +77,7 @@ def test_every_format_is_recognised_however_it_is_saved(write, format, saving):
         ("word\ttag\tnotes\nthe\tD\t\ncat\tN\tcheck it\n", [[("the", "D"), ("cat", "N")]]),
         ("\tword\ttag\n0\tthe\tD\n1\tcat\tN\n", [[("the", "D"), ("cat", "N")]]),
         ("My corpus;;\nid;Token;Label\n7;the;D\n8;cat;N\n", [[("the", "D"), ("cat", "N")]]),
+        ("id\tword\tclass\n7\ta\tD\n", [[("a", "D")]]),
         ("the,D,\ncat,N,\n", [[("the", "D"), ("cat", "N")]]),
         (
             "Sentence #,Word,POS,Tag\ns 1,a,DT,O\n,b,NN,X\ns 2,c,NN,O\n",
@@ -150,6 +151,7 @@ def test_a_label_column_is_chosen_by_number(write):
         ),
         ("".join(f"W{c}\t{'DN'[c < 'f']}\tw{c}\n" for c in "abcdefghijkl"), "give --column 2"),
         ("(S (D a) (N b))\n(S (NP New York))\n", "line 2: 'New' has no tag of its own"),
+        ("id\tword\n1\ta\n", "no column of labels follows the words"),
         (" \n\n", "the corpus is empty"),
     ],
 )

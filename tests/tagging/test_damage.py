@@ -70,7 +70,7 @@ def test_damaged_corpora(tagger, format, tmp_path, write):
     assert counts["error"]
 
 
-@pytest.mark.parametrize("format", ["slash", "columns", "named", "conllu", "paired"])
+@pytest.mark.parametrize("format", ["slash", "columns", "named", "csv", "conllu", "paired"])
 def test_damaged_text_to_tag(tagger, format, tmp_path):
     def use(path):
         for batch in read_batches(path, tagger, None, None, "utf-8"):

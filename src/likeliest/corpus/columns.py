@@ -147,8 +147,12 @@ def _label_index(column: str | int | None, shape: Shape, sample: list[list[Numbe
     indices = {
         key: n for n in range(shape.width) for key in (str(n + 1), *names[n : n + 1]) if n != shape.word_index
     }
-    if column is None and shape.heading:
+    if column is None and shape.heading and shape.heading.label_index is not None:
         return shape.heading.label_index
+    if column is None and shape.word_index == shape.width - 1:
+        raise InputError(
+            "no column of labels follows the words", "name it tag in the heading, or give --column"
+        )
     if column is None:
         _refuse_words_as_labels([row for row in chain(*split_rows(sample)) if len(row) == shape.width])
         return shape.width - 1

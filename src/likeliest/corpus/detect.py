@@ -1,13 +1,12 @@
 """Recognises the format of labelled text from its first lines, and says so when they leave doubt."""
 
-import csv
 from collections import Counter
 from itertools import chain
 
 from likeliest._kinds import kind_of
 from likeliest.corpus.columns import DOCUMENT_MARK
 from likeliest.corpus.conllu import looks_like_conllu
-from likeliest.corpus.headings import TITLE_LINES, heading_of
+from likeliest.corpus.headings import TITLE_LINES, heading_of, heads_tabbed_rows
 from likeliest.corpus.lines import is_slashed
 from likeliest.corpus.preterminals import looks_like_brackets
 from likeliest.corpus.sequence import paragraphs
@@ -27,7 +26,7 @@ def detect_format(lines: list[str]) -> str:
         raise InputError(f"this is {kind}, not labelled text", _FORMS)
     if looks_like_brackets(lines):
         return "brackets"
-    if any("\t" in line and heading_of(line) for line in lines[: TITLE_LINES + 1]):
+    if any(heads_tabbed_rows(line, lines[n:]) for n, line in enumerate(lines[: TITLE_LINES + 1], 1)):
         return "columns"
     blocks = [[split_tokens(line) for _, line in block] for block in paragraphs(enumerate(lines))]
     rows = list(chain(*blocks))
@@ -41,21 +40,6 @@ def detect_format(lines: list[str]) -> str:
     if all(is_slashed(row[0]) for row in rows):
         raise InputError("only some of these words have a /TAG", _FORMS)
     return _columns_or_pairs(blocks, rows, tabbed=any("\t" in line.strip() for line in lines))
-
-
-def delimiter_of(lines: list[str]) -> str | None:
-    """The delimiter, if this is a spreadsheet's export of words and labels: two columns, or named ones."""
-    filled = [line[:1000] for line in lines if line.strip()]
-    for delimiter in ",;" if not any("\t" in line for line in filled) else "":
-        rows = [next(csv.reader([line], delimiter=delimiter)) for line in filled]
-        if any(len(row) > 1 and heading_of("\t".join(row)) for row in rows[: TITLE_LINES + 1]):
-            return delimiter
-        if all(
-            row[1:] and not any(row[2:]) and len(row[1].split()) <= 1 and not is_slashed(row[1])
-            for row in rows
-        ):
-            return delimiter
-    return None
 
 
 def one_token_a_line(lines: list[str]) -> bool:

@@ -20,7 +20,7 @@ class Heading(NamedTuple):
 
     names: list[str]
     word_index: int
-    label_index: int
+    label_index: int | None
     sentence_index: int | None
 
 
@@ -32,12 +32,24 @@ def heading_of(line: str) -> Heading | None:
     words, labels = (
         [n for n, name in enumerate(names) if name in kind] for kind in (_WORD_NAMES, _LABEL_NAMES)
     )
-    if not (
-        words and labels and (tabbed or len(names) == 2 or (words[0] < 2 and labels[-1] == len(names) - 1))
-    ):
+    sentences = [n for n, name in enumerate(names) if _SENTENCE_NAME.fullmatch(name)]
+    if not words:
         return None
-    sentences = (n for n, name in enumerate(names) if _SENTENCE_NAME.fullmatch(name))
-    return Heading(names, words[0], labels[-1], next(sentences, None))
+    if tabbed:
+        fits = bool(labels or sentences) or names[0] == "id"
+    else:
+        fits = bool(labels) and (len(names) == 2 or (words[0] < 2 and labels[-1] == len(names) - 1))
+    return (
+        Heading(names, words[0], labels[-1] if labels else None, sentences[0] if sentences else None)
+        if fits
+        else None
+    )
+
+
+def heads_tabbed_rows(line: str, below: list[str]) -> bool:
+    """Whether this is a heading with as many tabs as most rows, and so is not a sentence about words."""
+    tabs = [row.count("\t") for row in below if row.strip(WHITE_SPACE)]
+    return "\t" in line and 2 * tabs.count(line.count("\t")) >= len(tabs) and heading_of(line) is not None
 
 
 def take_preamble(runs: list[list[NumberedLine]]) -> list[NumberedLine]:

@@ -1,16 +1,15 @@
 """Labelled sequences from files of any format, or from a program's own lists."""
 
-import csv
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from itertools import chain
 from typing import Any, TypeAlias
 
 from likeliest._files import PathLike, files_in, plain_suffix
 from likeliest.corpus.columns import read_columns
 from likeliest.corpus.conllu import read_conllu
-from likeliest.corpus.detect import delimiter_of, detect_format, one_token_a_line
+from likeliest.corpus.delimited import delimiter_of, with_tabs
+from likeliest.corpus.detect import detect_format, one_token_a_line
 from likeliest.corpus.lines import read_paired, read_slashed
 from likeliest.corpus.preterminals import read_brackets, tagged_words
 from likeliest.corpus.sequence import Labelled, NumberedLine, whole_paragraphs
@@ -64,7 +63,7 @@ def _sequences(
             return
         blocks = chain(head, blocks)
         if format in (None, "columns") and (delimiter := delimiter_of(sample)):
-            format, blocks = "columns", (_with_tabs(block, delimiter) for block in blocks)
+            format, blocks = "columns", (with_tabs(block, delimiter) for block in blocks)
         format = format or ("conllu" if plain_suffix(path) == ".conllu" else detect_format(sample))
         if isinstance(column, Mapping):
             column = column.get(format)
@@ -98,18 +97,6 @@ def _sample(blocks: Iterator[Block]) -> tuple[list[Block], list[str]]:
             if filled and filled % 2 == 0 and (filled >= _SAMPLE_LINES or size >= _SAMPLE_CHARACTERS):
                 return head, lines
     return head, lines
-
-
-def _with_tabs(block: Block, delimiter: str) -> Block:
-    """CSV as tab-separated text. Each line is read alone, so a stray quotation mark swallows no other."""
-
-    def tabbed(line: str) -> str:
-        with suppress(csv.Error):
-            if '"' in line:
-                return "\t".join(next(csv.reader([line], delimiter=delimiter, strict=True)))
-        return line.replace(delimiter, "\t")
-
-    return block._replace(text="\n".join([*map(tabbed, block.lines()), ""]))
 
 
 def as_labelled(corpus: Corpus, **reading: Any) -> Iterator[Labelled]:

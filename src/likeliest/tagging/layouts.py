@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from likeliest._files import PathLike, plain_suffix
 from likeliest.corpus import conllu
 from likeliest.corpus.columns import Shape, sample_of, without_document_mark
+from likeliest.corpus.delimited import delimiter_of, with_tabs
 from likeliest.corpus.headings import take_preamble
 from likeliest.corpus.sequence import paragraphs, whole_paragraphs
 from likeliest.corpus.text import WHITE_SPACE, Block, read_blocks, splitter_for
@@ -100,6 +101,8 @@ def _with_confidence(misc: str, confidence: str) -> str:
 def _column_batches(blocks: Iterator[Block]) -> Iterator[Batch]:
     """A heading, a title above it and a document mark are not words."""
     first, shape = next(blocks, Block("", 1)), None
+    if delimiter := delimiter_of([line for _, line in first.numbered(SAMPLE_LINES)]):
+        first, blocks = with_tabs(first, delimiter), (with_tabs(block, delimiter) for block in blocks)
     preamble = take_preamble(list(paragraphs(first.numbered(SAMPLE_LINES))))
     heading = "\n".join(line.rstrip(WHITE_SPACE) for _, line in preamble)
     for whole in whole_paragraphs(chain([first.from_line(preamble[-1][0] + 1 if preamble else 0)], blocks)):

@@ -8,7 +8,8 @@ from itertools import chain, compress
 from likeliest._kinds import kind_of
 from likeliest.corpus.columns import DOCUMENT_MARK, is_numbered, split_rows
 from likeliest.corpus.conllu import looks_like_conllu
-from likeliest.corpus.headings import refuse_title, take_preamble
+from likeliest.corpus.delimited import delimiter_of
+from likeliest.corpus.headings import heads_tabbed_rows, refuse_title, take_preamble
 from likeliest.corpus.lines import is_slashed
 from likeliest.corpus.preterminals import looks_like_brackets
 from likeliest.corpus.sequence import paragraphs
@@ -62,7 +63,7 @@ def recognise(head: list[Block], tagger: Tagger) -> str:
         return "lines"
     if _is_tagged(tokens, tags, sum(map(len, runs))):
         return "slash"
-    if title and "\t" in title[-1][1].strip(WHITE_SPACE):
+    if title and heads_tabbed_rows(title[-1][1], lines[title[-1][0] :]):
         return "columns"
     # A tag such as "." or Brown's "to" is no evidence of a column of tags.
     labels = set(filter(_is_wordy, tags)).difference(compress(tags, tagger.knows(tags)))
@@ -70,7 +71,9 @@ def recognise(head: list[Block], tagger: Tagger) -> str:
         labels |= tags.intersection(
             OUTSIDE_TAGS
         )  # It is most of such a column, and counts even if it is a word too.
-    _refuse_other_tables(list(chain(*runs)), labels)
+    if delimiter_of(lines, named=True) or _is_csv(list(chain(*runs)), labels, lines):
+        return "columns"
+    _refuse_tags_first(list(chain(*runs)), labels)
     lone = _are_lone_words(runs, ends_blank=not lines[-1].strip(WHITE_SPACE))
     if not (tokens[0] == DOCUMENT_MARK or lone or _is_table(runs, labels)):
         return "lines"
@@ -79,9 +82,16 @@ def recognise(head: list[Block], tagger: Tagger) -> str:
     return "columns"
 
 
-def _refuse_other_tables(rows: list[list[str]], labels: set[str]) -> None:
-    if 2 * sum(cell in labels for row in rows for cell in _LAST_CSV_CELL.findall(row[-1])) > len(rows):
-        raise InputError("this looks like CSV", "save it with tabs and no quotes, or give --format")
+def _is_csv(rows: list[list[str]], labels: set[str], lines: list[str]) -> bool:
+    found = 2 * sum(cell in labels for row in rows for cell in _LAST_CSV_CELL.findall(row[-1])) > len(rows)
+    if found and not delimiter_of(lines) and "\t" not in lines[0]:
+        raise InputError(
+            "this looks like CSV", "name the columns word and tag in a first row, or give --format"
+        )
+    return found
+
+
+def _refuse_tags_first(rows: list[list[str]], labels: set[str]) -> None:
     if len(rows) > 2 and 2 * sum(len(row) <= 2 and row[0] in labels for row in rows) > len(rows):
         raise InputError("the first column holds tags", "put the words first, or give --format")
 

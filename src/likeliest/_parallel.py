@@ -5,6 +5,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
 from typing import TypeVar
@@ -18,6 +20,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _worker = threading.local()
+_most_threads = ContextVar("most_threads", default=2**30)
 
 # A shorter piece of work is not worth waking a thread for; a longer one keeps Ctrl-C waiting.
 _SHORTEST_NANOSECONDS = 2e5
@@ -25,6 +28,20 @@ _LONGEST_NANOSECONDS = 1e8
 
 
 def thread_count() -> int:
+    return min(_threads_wanted(), _most_threads.get())
+
+
+@contextmanager
+def at_most(threads: int) -> Iterator[None]:
+    """Use no more threads than this, for work that must stay within some memory."""
+    token = _most_threads.set(threads)
+    try:
+        yield
+    finally:
+        _most_threads.reset(token)
+
+
+def _threads_wanted() -> int:
     """`LIKELIEST_THREADS`, or else the number of cores that this process may use."""
     if setting := os.environ.get("LIKELIEST_THREADS"):
         if not setting.isdecimal() or int(setting) < 1:

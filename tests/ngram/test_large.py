@@ -213,7 +213,8 @@ def test_a_line_that_cannot_fit_is_refused(words, message, monkeypatch, tmp_path
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
-def test_the_process_stays_within_its_memory(write, tmp_path):
+def test_the_process_stays_within_its_memory(write, tmp_path, monkeypatch):
+    monkeypatch.setenv("LIKELIEST_THREADS", "64")
     rows = np.random.default_rng(0).integers(0, 5000, (150_000, 20)).tolist()
     text = write("\n".join(" ".join(map(str, row)) for row in rows))
     script = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))\n"

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from likeliest import _progress
+from likeliest import _parallel, _progress
 from likeliest.errors import InputError
 from likeliest.ngram.counting import Corpus, count_corpus, read_some
 from likeliest.ngram.estimation import Predicted, estimate
@@ -49,7 +49,7 @@ def trained(job: Job, resources: Resources) -> Iterator[InMemory | OnDisk]:
     budget, (text, reading) = Budget(resources.memory), peeked(job.text, job.reading)
     job = job._replace(text=text, reading=reading)
     blocks = small_blocks(padded_blocks(text, reading, job.encoding, budget.longest_line(reading)), budget)
-    with ExitStack() as stack:
+    with _parallel.at_most(budget.threads()), ExitStack() as stack:
         with _progress.task("Reading", size_of(text)) as advance:
             room = min(budget.room(), _MOST_SPILLED_AT_ONCE) if resources.client else budget.room()
             corpus, fits = read_some(blocks, advance, room, in_memory_bytes(len(job.recipe.rules)))

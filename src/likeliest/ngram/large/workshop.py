@@ -23,6 +23,8 @@ _SLACK = 32 * 2**20
 _LEAST_STEP_BYTES, _MOST_STEP_BYTES = 48 * 2**20, 2**31
 _STEP_WORD_BYTES = 64
 """A step may meet a context that every word follows."""
+_THREAD_BYTES = 96 * 2**20
+"""The room for each thread that is used. Its blocks in flight and its own heap take a part of it."""
 _LEAST_SHARE = 2**16
 _DEFAULT_SHARE = 0.8
 
@@ -46,6 +48,9 @@ class Budget:
 
     def room(self) -> int:
         return max(self.limit - _memory.resident() - _RESERVE, _LEAST_STEP_BYTES)
+
+    def threads(self) -> int:
+        return max(self.room() // _THREAD_BYTES, 2)
 
     def longest_line(self, reading: Reading) -> int:
         """The characters that can be decoded, folded and spelt out before any other check is made."""

@@ -1,13 +1,14 @@
 """HMM inference beside hmmlearn and dynamax, in nanoseconds a step, all on one core.
 
-python benchmarks/hmm.py [--states 2 8 48 256] [--no-dynamax]
+python benchmarks/hmm.py [STATES...]
 """
 
-import argparse
 import os
-import statistics
+import sys
 
-os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])  # Before any library counts the cores.
+os.environ["LIKELIEST_THREADS"] = "1"
+if hasattr(os, "sched_setaffinity"):  # Before any library counts the cores.
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
 import numpy as np
 from harness import best_time, print_table
@@ -61,50 +62,64 @@ def check_agreement(mine, theirs):
     np.testing.assert_allclose(np.reshape(posteriors.flat, (-1,))[:], theirs[2]().ravel(), atol=1e-9)
 
 
-def rows(arguments, ratios):
-    for states in arguments.states:
+def timed(tools, steps):
+    """Nanoseconds a step for each tool's tasks, and how many times as long each peer takes."""
+    times = np.array([[best_time(task, 3) / steps * 1e9 for task in tool] for tool in tools])
+    return times, times[1:] / times[0]
+
+
+def cells(*tables):
+    return [
+        " / ".join(f"{x:,.1f}" if x < 100 else f"{x:,.0f}" for x in row) for table in tables for row in table
+    ]
+
+
+def dense_rows(sizes, ratios):
+    for states in sizes:
         rng = np.random.default_rng(states)
-        parameters = [
-            rng.dirichlet(np.ones(n), m) for n, m in [(states, None), (states, states), (SYMBOLS, states)]
-        ]
+        shapes = [(states, None), (states, states), (SYMBOLS, states)]
+        parameters = [rng.dirichlet(np.ones(columns), rows) for columns, rows in shapes]
         steps = SHORT * max(100, min(25_000, 5_000_000 // states**2))
         symbols = rng.integers(SYMBOLS, size=steps)
-        for shape, lengths in [
-            ("one long", np.array([steps])),
-            ("many short", np.full(steps // SHORT, SHORT)),
-        ]:
-            tools = [
-                tool(parameters, symbols, lengths)
-                for tool in [ours, hmmlearn] + [dynamax] * arguments.dynamax
-            ]
+        for shape, length in [("one long", steps), ("many short", SHORT)]:
+            lengths = np.full(steps // length, length)
+            tools = [tool(parameters, symbols, lengths) for tool in (ours, hmmlearn, dynamax)]
             check_agreement(*tools[:2])
-            times = [[best_time(task, 3) / steps * 1e9 for task in tool] for tool in tools]
-            speedups = [
-                [theirs / mine for mine, theirs in zip(times[0], peer, strict=True)] for peer in times[1:]
-            ]
-            for found, peer in zip(ratios, speedups, strict=False):
-                found += peer
-            cells = [
-                " / ".join(f"{t:,.1f}" if t < 100 else f"{t:,.0f}" for t in group)
-                for group in times + speedups
-            ]
-            yield states, shape, *cells
+            times, speedups = timed(tools, steps)
+            ratios.append(speedups)
+            yield states, shape, *cells(times, speedups)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--states", type=int, nargs="+", default=[2, 4, 8, 16, 48, 256])
-    parser.add_argument("--no-dynamax", dest="dynamax", action="store_false")
-    arguments = parser.parse_args()
-    peers = ["hmmlearn"] + ["dynamax"] * arguments.dynamax
-    ratios = [[] for _ in peers]
-    headings = ["states", "input", "likeliest", *peers, *(f"times {peer}" for peer in peers)]
-    print_table(headings, rows(arguments, ratios), f"Nanoseconds a step: {' / '.join(TASKS)}")
-    for peer, found in zip(peers, ratios, strict=True):
-        print(
-            f"\nTimes {peer}: least {min(found):.1f}, geometric mean {statistics.geometric_mean(found):.1f}"
-        )
+def left_to_right_rows(steps=200_000):
+    for states in (2, 4, 8, 48):
+        rng = np.random.default_rng(states)
+        transitions = 0.999 * np.eye(states) + 0.001 * np.eye(states, k=1)
+        transitions[-1, -1] = 1
+        parameters = np.eye(states)[0], transitions, rng.dirichlet(np.ones(SYMBOLS), states)
+        symbols = np.concatenate([rng.choice(SYMBOLS, steps // states, p=row) for row in parameters[2]])
+        tools = [tool(parameters, symbols, np.array([len(symbols)])) for tool in (ours, hmmlearn)]
+        yield states, *cells(*timed(tools, len(symbols)))
+
+
+def main(*sizes):
+    ratios, peers = [], ["hmmlearn", "dynamax"]
+    print_table(
+        ["states", "input", "likeliest", *peers, *(f"times {peer}" for peer in peers)],
+        dense_rows(list(map(int, sizes)) or [2, 4, 8, 16, 48, 256], ratios),
+        f"Dense models, in nanoseconds a step: {' / '.join(TASKS)}",
+    )
+    by_peer = zip(peers, np.swapaxes(ratios, 0, 1), strict=True)
+    print_table(
+        ["peer", "least", "geometric mean"],
+        ([peer, f"{found.min():.1f}", f"{np.exp(np.log(found).mean()):.1f}"] for peer, found in by_peer),
+        "Times as fast, over all those cells",
+    )
+    print_table(
+        ["states", "likeliest", "hmmlearn", "times hmmlearn"],
+        left_to_right_rows(),
+        "The same for one long sequence under a left-to-right model",
+    )
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

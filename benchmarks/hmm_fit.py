@@ -1,19 +1,23 @@
 """One iteration of EM beside hmmlearn and dynamax, in nanoseconds a step, all on one core.
 
-    python benchmarks/hmm_fit.py [--states 2 8 48 256] [--families ...] [--no-dynamax]
+    python benchmarks/hmm_fit.py [STATES...]
 
 Each cell first checks that one step from the same start gives hmmlearn's parameters.
 """
 
-import argparse
 import logging
 import os
 import statistics
+import sys
+import time
+from itertools import product
 
-os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])  # Before any library counts the cores.
+os.environ["LIKELIEST_THREADS"] = "1"
+if hasattr(os, "sched_setaffinity"):  # Before any library counts the cores.
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
 import numpy as np
-from harness import best_time, print_table
+from harness import best_time, duration, print_table
 from hmmlearn import hmm as hmmlearn
 
 from likeliest import HMM
@@ -82,7 +86,7 @@ def expectation_of_dynamax(start, values, lengths):
     return lambda: jax.block_until_ready(compiled(data))
 
 
-def measure(family, start, values, lengths, with_dynamax):
+def measure(family, start, values, lengths):
     def fit(iterations):
         return HMM.fit(
             values, initial=start, lengths=lengths, iterations=iterations, tolerance=0, variance_floor=0
@@ -93,44 +97,63 @@ def measure(family, start, values, lengths, with_dynamax):
     times = [
         best_time(lambda: fit(ITERATIONS), 2, warm_up=False) / fit(ITERATIONS).iterations,
         best_time(lambda: step_of_hmmlearn(family, start, values, lengths), 2, warm_up=False),
-        *([best_time(expectation_of_dynamax(start, values, lengths), 2)] if with_dynamax else []),
+        *([best_time(expectation_of_dynamax(start, values, lengths), 2)] if family == "categorical" else []),
     ]
     return gap, [seconds / len(values) * 1e9 for seconds in times]
 
 
-def rows(arguments, ratios, gaps):
-    for family in arguments.families:
-        for states in arguments.states:
-            start, steps = random_model(family, states), SHORT * max(150, min(5000, 1_000_000 // states**2))
-            values, cells = np.array(start.sample(steps, seed=1).observations), []
-            for lengths in (np.array([steps]), np.full(steps // SHORT, SHORT)):
-                gap, times = measure(
-                    family, start, values, lengths, arguments.dynamax and family == "categorical"
-                )
-                gaps.append(gap)
-                ratios.append(times[1] / times[0])
-                cells += [" / ".join(f"{time:,.0f}" for time in times), f"{ratios[-1]:.1f}"]
-            yield family, states, *cells
+def rows(sizes, ratios, gaps):
+    for family, states in product(FAMILIES, sizes):
+        start, steps = random_model(family, states), SHORT * max(150, min(5000, 1_000_000 // states**2))
+        values, cells = np.array(start.sample(steps, seed=1).observations), []
+        for lengths in (np.array([steps]), np.full(steps // SHORT, SHORT)):
+            gap, times = measure(family, start, values, lengths)
+            gaps.append(gap)
+            ratios.append(times[1] / times[0])
+            cells += [" / ".join(f"{each:,.0f}" for each in times), f"{ratios[-1]:.1f}"]
+        yield family, states, *cells
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--states", type=int, nargs="+", default=[2, 8, 48, 256])
-    parser.add_argument("--families", choices=FAMILIES, nargs="+", default=FAMILIES)
-    parser.add_argument("--no-dynamax", dest="dynamax", action="store_false")
+def shortfalls():
+    """How far the defaults end below EM that starts at the truth."""
+    for states in (4, 12, 20):
+        gaps, start = [], time.perf_counter()
+        for rng in map(np.random.default_rng, range(1000, 1004)):
+            transitions = 0.15 * rng.dirichlet(np.ones(states), states) + 0.85 * np.eye(states)
+            emissions = Gaussian(
+                2 * rng.normal(size=(states, FEATURES)), rng.uniform(0.5, 1.5, (states, FEATURES))
+            )
+            truth = HMM(np.full(states, 1 / states), transitions, emissions)
+            values = truth.sample(10_000, seed=rng).observations
+            gaps.append(
+                HMM.fit(values, initial=truth).log_likelihood - HMM.fit(values, states).log_likelihood
+            )
+        yield (
+            states,
+            ", ".join(f"{gap:.1f}" for gap in gaps),
+            duration((time.perf_counter() - start) / len(gaps)),
+        )
+
+
+def main(*sizes):
     logging.disable(logging.WARNING)
     ratios, gaps = [], []
-    headings = ["family", "states", "one long", "times hmmlearn", "many short", "times hmmlearn"]
     print_table(
-        headings,
-        rows(parser.parse_args(), ratios, gaps),
-        "Nanoseconds a step: likeliest / hmmlearn / dynamax",
+        ["family", "states", "one long", "times hmmlearn", "many short", "times hmmlearn"],
+        rows(list(map(int, sizes)) or [2, 8, 48, 256], ratios, gaps),
+        "An iteration of EM, in nanoseconds a step: likeliest / hmmlearn / dynamax",
     )
-    print(
-        f"\nTimes hmmlearn: least {min(ratios):.1f}, geometric mean {statistics.geometric_mean(ratios):.1f}"
+    print_table(
+        ["least ratio", "geometric mean", "greatest difference in a parameter after one step"],
+        [[f"{min(ratios):.1f}", f"{statistics.geometric_mean(ratios):.1f}", f"{max(gaps):.0e}"]],
+        "Beside hmmlearn, over all those cells",
     )
-    print(f"Greatest difference from hmmlearn's parameters after one step: {max(gaps):.1e}")
+    print_table(
+        ["states", "nats short, on four models", "time a fit"],
+        shortfalls(),
+        "Default fits, beside EM from the true parameters",
+    )
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,11 +1,11 @@
-"""HMMs at their edges: start-up, single calls, ten million steps, 472 tags and a chain of 10,000 states.
+"""HMMs on dice and proteins, and at their edges: ten million steps, 472 tags and a chain of 10,000 states.
 
 python benchmarks/hmm_scale.py
 """
 
 import sys
+import tarfile
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +13,9 @@ from harness import LIKELIEST, SHARED, best_time, print_table, run_process
 
 from likeliest import HMM
 from likeliest.corpus import read_labelled
+from likeliest.evaluate.cross_validation import cross_validate
 from likeliest.hmm import Gaussian
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
 DECODE = """
 import numpy as np, sys
 from likeliest import HMM
@@ -26,51 +26,41 @@ hmm.decode(rng.integers(6, size=int(sys.argv[2])))
 """
 
 
-def start_up(folder):
-    model, fitted = folder / "casino.json", folder / "pump.json"
-    commands = {
-        "--help": ["--help"],
-        "hmm train": ["hmm", "train", EXAMPLES / "casino.txt", "-o", model],
-        "hmm decode --json": ["hmm", "decode", model, EXAMPLES / "rolls.txt", "--json"],
-        "hmm fit": [
-            "hmm",
-            "fit",
-            EXAMPLES / "pumps.csv",
-            "--sequence-column=pump",
-            "--states=3",
-            "-o",
-            fitted,
-        ],
-    }
-    for number, (name, words) in enumerate(commands.items()):
-        cache = {"LIKELIEST_CACHE": str(folder / f"cache{number}")}
-        cold, *warm = (run_process([*LIKELIEST, *words], environment=cache).seconds for _ in range(4))
-        yield f"`{name}`", f"{cold:.2f}", f"{min(warm):.2f}"
-
-
 def large(folder):
     brown, model, text = SHARED / "data/tagged/brown.txt.xz", folder / "brown.hmm", folder / "brown.txt"
     text.write_text("".join(" ".join(one.observations) + "\n" for one in read_labelled(brown)))
     commands = {
         f"decode {steps:,} steps, {states} states": [sys.executable, "-c", DECODE, states, steps]
-        for states, steps in [(2, 10**7), (8, 10**6), (8, 10**7), (48, 10**7)]
+        for states, steps in [(2, 10**7), (8, 10**7), (48, 10**7)]
     }
     commands["`hmm train` on Brown, 472 tags"] = [*LIKELIEST, "hmm", "train", brown, "-o", model]
     commands["`hmm decode` of all Brown"] = [*LIKELIEST, "hmm", "decode", model, text]
+    commands["`--help`"] = [*LIKELIEST, "--help"]
     for name, command in commands.items():
         run_process(command)
         usage = run_process(command)
         yield name, f"{usage.seconds:.2f}", f"{usage.megabytes:.0f}"
 
 
-def calls():
-    hmm = HMM.load(EXAMPLES / "machine.json")
-    words, stream = hmm.sample(20, seed=0).observations, hmm.stream()
-    tasks = {
-        f"`{name}`": partial(getattr(hmm, name), words) for name in ("decode", "log_likelihood", "posteriors")
-    }
-    for name, task in (tasks | {"`Stream.update`": partial(stream.update, "hum")}).items():
-        yield name, f"{best_time(lambda task=task: [task() for _ in range(1000)]) * 1000:.0f}"
+def accuracy(folder):
+    with tarfile.open(SHARED / "data/tagged/dice_dataset.tar.xz") as archive:
+        archive.extractall(dice := folder / "dice", filter="data")
+    proteins = SHARED / "data/tagged/bio_dataset.txt.xz"
+    for name, corpus, state in [("the loaded die", dice, "W"), ("the membrane state", proteins, "M")]:
+        results = (cross_validate(corpus, decoder=decoder) for decoder in ("viterbi", "posterior"))
+        scores = " / ".join(f"{result.states[state].f1:.3f}" for result in results)
+        yield f"F1 of {name} over 10 folds, Viterbi / posterior decoding", scores
+    rolls = [list(one.observations) for one in read_labelled(dice)]
+    loaded = np.array([label == "W" for one in read_labelled(dice) for label in one.labels])
+    models = (HMM.fit(rolls, 2, seed=seed).model for seed in range(10))
+    right = [
+        np.mean((hmm.decode_many(rolls).flat == hmm.emissions.max(axis=1).argmax()) == loaded)
+        for hmm in models
+    ]
+    yield (
+        "Rolls right after fitting with no labels, worst / best of 10 seeds",
+        f"{min(right):.1%} / {max(right):.1%}",
+    )
 
 
 def chain(steps=2000):
@@ -89,9 +79,8 @@ def chain(steps=2000):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        print_table(["command", "first use", "afterwards"], start_up(Path(folder)), "Start-up, in seconds")
+        print_table(["measure", "result"], accuracy(Path(folder)), "Dice and proteins")
         print_table(["task", "seconds", "peak MB"], large(Path(folder)), "Whole processes")
-    print_table(["call", "microseconds"], calls(), "One call on 20 words, or one update")
     print_table(
         ["states", "decode", "likelihood", "posteriors", "EM"],
         chain(),

@@ -69,12 +69,14 @@ def word_jobs(steps, folder):
     classifier.save(folder / "classes.hmm")
     text = written(folder / "text", map(" ".join, sentences))
     corpus = written(folder / "corpus", (" ".join(map("/".join, one)) for one in pairs))
-    for name in ("decode", "decode --json", "likelihood", "posteriors", "posteriors --json"):
+    for name in ("decode", "likelihood", "posteriors --json"):
         yield command(name, model, text)
     yield command("nbest -n 3", model, text)
     yield command("classify", "-m", folder / "classes.hmm", text)
     yield command("stream", model, written(folder / "steps", long))
     yield command("sample", model, "-n", count, "--length", LENGTH)
+    yield command("extreme", model, "--length", steps)
+    yield command("next", model, "S0")
     yield command("score", model, corpus)
     yield command("train", corpus, "-o", folder / "trained.json")
     yield command("cross-validate", corpus, "--folds", min(count, 10), "--unknown", 1)
@@ -86,6 +88,7 @@ def file_jobs(steps, folder):
         yield f"save {name}", partial(hmm.save, folder / name)
         hmm.save(folder / name)
         yield f"load {name}", partial(HMM.load, folder / name)
+    yield command("convert", folder / "model.hmm")
     yield "pickle", lambda: pickle.loads(pickle.dumps(hmm))
 
 
@@ -104,7 +107,6 @@ def number_jobs(steps, folder):
     yield command("decode (CSV)", model, table)
     yield command("posteriors (CSV)", model, table)
     yield command("forecast (CSV)", model, table)
-    yield command("sample (CSV)", model, "--length", steps)
     yield command("fit (CSV)", table, "--sequence-column=sequence", "--states=4", "-o", folder / "fitted")
 
 

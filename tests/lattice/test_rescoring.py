@@ -1,6 +1,7 @@
 """Rescoring, against scoring each sentence on its own."""
 
 import math
+import pickle
 import random
 
 import pytest
@@ -73,6 +74,7 @@ def test_answers_are_the_same_before_the_arcs_are_made(models, bigrams, case, wh
         assert lattice.rescore(model).scale(3, 0.7, 0.3).best_path() == whole.best_path()
         assert lattice.rescore(model, 3, 0.7, 0.3).prune(count / 4).arcs() == whole.prune(count / 4).arcs()
         assert lattice.rescore(model, 3, 0.7, 0.3).nbest(count) == whole.nbest(count)
+        assert pickle.loads(pickle.dumps(lattice.rescore(model))).arcs() == whole.arcs()
 
 
 def test_rescoring_again_replaces_the_language_scores(models):
@@ -125,6 +127,17 @@ def test_growing_the_arrays_changes_nothing(models, monkeypatch):
     monkeypatch.setattr(limits, "LATTICE_ARCS", 2000)
     with pytest.raises(InputError, match="limit of 2,000; prune"):
         lattice.rescore(models[3]).best_path()
+
+
+def test_times_and_the_limit_hold_before_the_arcs_are_made(models, examples, monkeypatch):
+    lattice = Lattice.load(examples / "lattices" / "dev" / "speech.slf")
+    whole = lattice.rescore(models[2])
+    monkeypatch.setattr(rescoring, "_is_worth_deferring", lambda _: True)
+    assert whole.best_path().times
+    assert lattice.rescore(models[2]).best_path() == whole.best_path()
+    monkeypatch.setattr(limits, "LATTICE_ARCS", whole.arc_count - 1)
+    with pytest.raises(InputError, match="prune"):
+        lattice.rescore(models[2]).best_path()
 
 
 def test_a_model_that_knows_none_of_the_words_is_reported(bigrams):

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from likeliest import limits
 from likeliest._parallel import parallel_map
+from likeliest.errors import InputError, NoPathError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,6 +28,16 @@ def over_lattices(
     for is_tiny, alike in groupby(runs, lambda run: max(map(arcs, run)) < _TINY_ARCS):
         stretch = chain.from_iterable(alike)
         yield from map(work, stretch) if is_tiny else parallel_map(work, stretch, ahead=_AHEAD)
+
+
+def without_errors(results: Iterable[Result]) -> Iterator[Result]:
+    """Raises the first error among a batch's results, with its index."""
+    for index, result in enumerate(results):
+        if isinstance(result, NoPathError):
+            raise NoPathError(f"lattice {index}: {result}", result.position)
+        if isinstance(result, InputError):
+            raise InputError(f"lattice {index}: {result.cause}", result.cure)
+        yield result
 
 
 class Admission:

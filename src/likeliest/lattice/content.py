@@ -1,5 +1,7 @@
 """What a lattice holds, and the passes over it that several of its methods share."""
 
+import math
+import time
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, Generic, TypeVar
 
@@ -7,7 +9,7 @@ import numpy as np
 
 from likeliest._arrays import Floats, Integers
 from likeliest.errors import InputError, NoPathError
-from likeliest.lattice import confusion, cycles, nbest, paths
+from likeliest.lattice import confusion, cycles, nbest, paths, sentence
 from likeliest.lattice.draft import Draft, Finished, finish
 from likeliest.lattice.graph import NO_WORD, Graph
 from likeliest.lattice.ordering import subgraph
@@ -133,12 +135,40 @@ class Content:
         word_of = self.words.__getitem__
         return [Hypothesis(list(map(word_of, labels)), score, True, score) for labels, score in found]
 
+    def best_sentence(self, seconds: float) -> Hypothesis:
+        graph, weights, word_count = self.any_graph, self.log_weights, len(self.words)
+        deadline = time.monotonic() + seconds
+        if self.finished.cycle:
+            found = cycles.best_sentence(
+                graph, weights, self.viterbi, self.cyclic_sums[0], word_count, deadline
+            )
+        else:
+            guess = graph.label[self.best_arcs]
+            found = sentence.best_sentence(
+                graph, weights, self.forward, word_count, guess[guess != NO_WORD], deadline
+            )
+        labels, score, bound = found
+        proved = bound <= score + sentence.TIE
+        return Hypothesis(self.spell(labels.tolist()), score, proved, score if proved else bound)
+
+    def log_likelihood(self, words: Iterable[str] | None) -> float:
+        if not self.has_path:
+            return -math.inf
+        if words is not None:
+            return paths.sentence_mass(self.any_graph, self.log_weights, self.labels(words))
+        return self.cyclic_sums[0] if self.finished.cycle else float(self.forward.scores[-1])
+
+    def posteriors(self) -> Floats:
+        if self.finished.cycle:
+            return self.cyclic_sums[1].copy()
+        return paths.posteriors(self.graph, self.forward.shares)
+
     def pruned(self, beam: float | None, min_posterior: float | None) -> "Content":
         graph, chosen = self.graph, np.ones(len(self.graph.label), bool)
         if beam is not None:
             chosen &= paths.within_beam(graph, self.log_weights, self.viterbi, beam)
         if min_posterior is not None:
-            chosen &= paths.posteriors(graph, self.forward.shares) >= min_posterior
+            chosen &= self.posteriors() >= min_posterior
         chosen[self.best_arcs] = True
         return Content(Finished.of(subgraph(graph, chosen), self.words, self.times), self.scales)
 

@@ -1,7 +1,6 @@
 """The `Lattice` class: what users call. The algorithms are in the modules beside it."""
 
 import math
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
@@ -13,12 +12,11 @@ import numpy as np
 from likeliest._arrays import Floats
 from likeliest._files import PathLike
 from likeliest.errors import InputError, LikeliestError, NoPathError, checked_count, quoted
-from likeliest.lattice import building, cycles, oracle, paths, sentence
-from likeliest.lattice.batches import Admission, over_lattices
+from likeliest.lattice import building, oracle
+from likeliest.lattice.batches import Admission, over_lattices, without_errors
 from likeliest.lattice.content import Content
 from likeliest.lattice.formats import reading, writing
 from likeliest.lattice.formats.symbols import Symbols
-from likeliest.lattice.graph import NO_WORD
 from likeliest.lattice.results import (
     Arc,
     BestPath,
@@ -188,7 +186,10 @@ class Lattice:
         return Lattice(rescored(self._content, lm, scales), self._id)
 
     def prune(self, beam: float | None = None, min_posterior: float | None = None) -> "Lattice":
-        """Keep the best path, and the arcs within `beam` nats of it that have the least posterior or more."""
+        """Drop the arcs that are unlikely, but never those of the best path.
+
+        An arc stays if it is on a path within `beam` nats of the best, and has `min_posterior` or more.
+        """
         beam = None if beam is None else _at_least_zero(beam, "the beam")
         least = None if min_posterior is None else _at_least_zero(min_posterior, "the least posterior")
         return Lattice(self._content.pruned(beam, least), self._id)
@@ -210,30 +211,7 @@ class Lattice:
         """
         if (seconds := _seconds(time_limit)) < math.inf:
             _load_search()
-        graph, weights = self._content.any_graph, self._content.log_weights
-        deadline = time.monotonic() + seconds
-        if self._content.finished.cycle:
-            found = cycles.best_sentence(
-                graph,
-                weights,
-                self._content.viterbi,
-                self.log_likelihood(),
-                len(self._content.words),
-                deadline,
-            )
-        else:
-            guess = graph.label[self._content.best_arcs]
-            found = sentence.best_sentence(
-                graph,
-                weights,
-                self._content.forward,
-                len(self._content.words),
-                guess[guess != NO_WORD],
-                deadline,
-            )
-        labels, score, bound = found
-        proved = bound <= score + sentence.TIE
-        return Hypothesis(self._content.spell(labels.tolist()), score, proved, score if proved else bound)
+        return self._content.best_sentence(seconds)
 
     def mbr(self) -> Consensus:
         """Find words with few expected errors (minimum Bayes risk).
@@ -278,39 +256,19 @@ class Lattice:
             except (NoPathError, InputError) as error:
                 return error
 
-        results: list[Any] = []
-        for found in over_lattices(decode, lattices, lambda lattice: content_of(lattice).rough_arcs):
-            if strict and isinstance(found, NoPathError):
-                raise NoPathError(f"lattice {len(results)}: {found}", found.position)
-            if strict and isinstance(found, InputError):
-                raise InputError(f"lattice {len(results)}: {found.cause}", found.cure)
-            results.append(found)
-        return results
+        found = over_lattices(decode, lattices, lambda lattice: content_of(lattice).rough_arcs)
+        return list(without_errors(found) if strict else found)
 
     def log_likelihood(self, words: Iterable[str] | None = None) -> float:
         """Give the log of the total mass: of all paths, or of those that spell these words."""
-        if not self._content.has_path:
-            return -math.inf
-        if words is not None:
-            return paths.sentence_mass(
-                self._content.any_graph, self._content.log_weights, self._content.labels(words)
-            )
-        return (
-            self._content.cyclic_sums[0]
-            if self._content.finished.cycle
-            else float(self._content.forward.scores[-1])
-        )
+        return self._content.log_likelihood(words)
 
     def posteriors(self) -> Floats:
         """Give the probability that a path takes each of `arcs()`.
 
         On a cycle, it is how often a path is expected to.
         """
-        return (
-            self._content.cyclic_sums[1].copy()
-            if self._content.finished.cycle
-            else paths.posteriors(self._content.graph, self._content.forward.shares)
-        )
+        return self._content.posteriors()
 
     def confusion_network(self) -> list[list[Candidate]]:
         """Align all paths with a row of slots, in each of which words compete.

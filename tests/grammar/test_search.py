@@ -15,6 +15,7 @@ from grammar_oracle import answers, derivations_under, log, random_lattice, rand
 from pytest import approx
 
 from likeliest import Grammar, Lattice, NoPathError, limits
+from likeliest.grammar import graph
 from likeliest.grammar.budget import Budget, Exhausted
 from likeliest.grammar.search import determinise, narrowing, solving
 
@@ -66,8 +67,10 @@ def test_every_objective_equals_enumeration(problems):
 def test_so_it_does_when_paths_only_bound_their_sentences(problems, monkeypatch):
     subsets, exact = determinise._subsets, Counter()
 
-    def merging(graph, _, most, budget):
-        found = subsets(graph, math.inf, most, budget)
+    def merging(words, step, most, budget, *add):
+        if add:
+            return subsets(words, step, most, budget, *add)
+        found = subsets(words, math.inf, most, budget)
         exact[found.is_exact] += 1
         return found
 
@@ -95,10 +98,10 @@ def test_so_it_does_when_lattices_are_narrowed(problems, as_if_large, monkeypatc
     test_thresholds_are_settled_exactly(problems[:60])
 
 
-@pytest.mark.parametrize("limit", ["nodes", "paths"])
+@pytest.mark.parametrize("limit", ["arcs", "paths"])
 def test_a_lattice_too_large_to_search_gets_an_answer_and_a_bound(problems, as_if_large, monkeypatch, limit):
-    if limit == "nodes":
-        monkeypatch.setattr(limits, "PARSED_NODES", 4)
+    if limit == "arcs":
+        monkeypatch.setattr(graph, "PARSED_ARCS", 4)
     else:
         monkeypatch.setattr(determinise, "_subsets", lambda *_: None)
     unproved = 0

@@ -99,6 +99,17 @@ def test_a_batch_names_its_failure_or_keeps_its_place(telescope):
     assert isinstance(long, InputError)
 
 
+def test_a_lattice_of_too_many_nodes_is_searched_but_not_summed(telescope):
+    ways = [(0, node, "we", 1 / 3000) for node in range(1, 3001)] + [
+        (node, 3001, "saw", 1) for node in range(1, 3001)
+    ]
+    lattice = Lattice.from_arcs([*ways, (3001, 3002, "we", 1)])
+    found = telescope.parse(lattice, time_limit=None)
+    assert (found.proved, found.log_probability) == (True, approx(math.log(0.063)))
+    with pytest.raises(InputError, match="2,000 nodes"):
+        telescope.log_likelihood(lattice)
+
+
 def test_given_tags(telescope):
     words = ["we", "spotted", "the", "comet"]
     found = telescope.parse(words, tags=[None, "V", None, {"N": 0.5, "V": 0.5}])

@@ -11,6 +11,7 @@ from likeliest._arrays import Array, Floats, Integers
 from likeliest._jit import same_types
 from likeliest.grammar import inside, outside
 from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
+from likeliest.grammar.graph import check_size
 from likeliest.grammar.inside import BASE, BEST, HIGH, LOW, NEVER, STATE, TREE_BOUND, Cells, Mask, Scratch
 from likeliest.grammar.outside import NO_SPLIT, Descent, Edges, Visited
 from likeliest.grammar.tables import Tables
@@ -59,6 +60,7 @@ class Chart:
         mask: Mask | None = None,
         budget: Budget = UNLIMITED,
     ) -> None:
+        check_size(size + 1, limits.PARSED_NODES, "nodes")
         self.tables, self.readings, self.size, self.mode = tables, readings, size, mode
         self.root: Item = (0, size, tables.automaton.start)
         self._steps = tables.best_steps if mode == BEST else tables.sum_steps

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from likeliest import limits
 from likeliest.errors import NoPathError
 from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
 from likeliest.lattice.results import content_of
@@ -84,8 +83,7 @@ def without_empty_arcs(lattice: "Lattice", summing: bool, budget: Budget = UNLIM
     """
     content = content_of(lattice)
     graph, add = content.graph, log_sum if summing else max
-    _check_size(graph.node_count, limits.PARSED_NODES, "nodes")
-    _check_size(len(graph.label), PARSED_ARCS, "arcs")
+    check_size(len(graph.label), PARSED_ARCS, "arcs")
     final, columns = graph.node_count - 1, (graph.source, graph.target, graph.label, content.log_weights)
     order = np.argsort(graph.source, kind="stable")
     rows = list(zip(*(column[order].tolist() for column in columns), strict=True))
@@ -93,7 +91,7 @@ def without_empty_arcs(lattice: "Lattice", summing: bool, budget: Budget = UNLIM
     merged: dict[tuple[int, int, int], float] = {}
     for source, target, label, weight in (row for row in rows if row[2] >= 0):
         budget.check()
-        _check_size(len(merged), PARSED_ARCS, "arcs once the empty ones are gone")
+        check_size(len(merged), PARSED_ARCS, "arcs once the empty ones are gone")
         starts = {source: 0.0} if source not in onward[0] else {source: 0.0, 0: onward[0][source]}
         for start, before in starts.items():
             for end, after in onward[target].items():
@@ -109,7 +107,7 @@ def without_empty_arcs(lattice: "Lattice", summing: bool, budget: Budget = UNLIM
     return WordGraph.of_arcs(arcs, final)
 
 
-def _check_size(size: int, limit: int, what: str) -> None:
+def check_size(size: int, limit: int, what: str) -> None:
     if size > limit:
         raise Exhausted(
             f"the lattice has more than the limit for parsing of {limit:,} {what}", "prune it first"

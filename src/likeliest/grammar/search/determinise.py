@@ -7,6 +7,7 @@ weight. A path then weighs at least as much as its sentence, which is all that a
 import heapq
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -32,10 +33,18 @@ def determinise(graph: WordGraph, budget: Budget) -> Determinised:
     raise Exhausted("the lattice has too many nodes once each sentence has one path")
 
 
-def _subsets(graph: WordGraph, step: float, most: int, budget: Budget) -> Determinised | None:
+def best_paths_only(graph: WordGraph, budget: Budget) -> WordGraph:
+    """With only the best path of each sentence, unless that takes too many nodes."""
+    found = _subsets(graph, _ROUNDING, limits.PARSED_NODES, budget, max)
+    return found.graph if found else graph
+
+
+def _subsets(
+    graph: WordGraph, step: float, most: int, budget: Budget, add: Callable[[float, float], float] = log_sum
+) -> Determinised | None:
     """Subsets are taken in order of their first node, so each is complete before it is extended."""
     leaving, is_exact = graph.leaving(), True
-    remaining = graph.remaining([arc.weight for arc in graph.arcs], log_sum)
+    remaining = graph.remaining([arc.weight for arc in graph.arcs], add)
     start, final = ((0,), ()), ((graph.size,), (0,))
     weights: dict[Any, list[float]] = {start: [0.0]}
     waiting, numbers, arcs = [start], dict[Any, int](), []
@@ -46,10 +55,10 @@ def _subsets(graph: WordGraph, step: float, most: int, budget: Budget) -> Determ
         for node, before in zip(key[0], weights[key], strict=True):
             for _, target, word, weight in map(graph.arcs.__getitem__, leaving[node]):
                 targets = onward[word, target == graph.size]
-                targets[target] = log_sum(targets.get(target, -math.inf), before + weight)
+                targets[target] = add(targets.get(target, -math.inf), before + weight)
         for (word, _), targets in onward.items():
             nodes = tuple(sorted(targets))
-            level = reduce(log_sum, [targets[node] + remaining[node] - remaining[nodes[0]] for node in nodes])
+            level = reduce(add, [targets[node] + remaining[node] - remaining[nodes[0]] for node in nodes])
             shares = [targets[node] - level for node in nodes]
             new: Any = nodes, tuple(round(share / step) for share in shares)
             if new not in weights:

@@ -14,7 +14,7 @@ from likeliest.grammar.graph import WordGraph
 from likeliest.grammar.inside import BEST, STRING_BOUND, TREE_BOUND
 from likeliest.grammar.parser import THIN_NODES, Input, Task
 from likeliest.grammar.results import Decision, Parse
-from likeliest.grammar.search.determinise import determinise
+from likeliest.grammar.search.determinise import best_paths_only, determinise
 from likeliest.grammar.search.narrowing import narrowed, total_bound
 from likeliest.grammar.search.parse import find_derivation, find_parse
 from likeliest.grammar.search.race import DOUBT, Race, Reached
@@ -90,7 +90,9 @@ def _search(race: Race, pruned: bool) -> None:
     whole, is_exact = race.source.task(race.objective != "derivation", race.budget), True
     task: Task | None = whole
     if race.source.lattice is not None:
-        if race.objective != "derivation":
+        if race.objective == "derivation":
+            whole = Task(whole.parser, best_paths_only(whole.graph, race.budget))
+        else:
             whole, is_exact = _determinised(race, whole)
         task = (
             whole if pruned and whole.parser.smoothing and not race.for_sentence else _narrowed(race, whole)

@@ -63,7 +63,9 @@ def overridden(scales: Scales, *given: float | None) -> Scales:
     values = [own if new is None else new for own, new in zip(scales, given, strict=True)]
     for name, value in zip(Scales._fields, values, strict=True):
         if not (isinstance(value, float | int | Real) and abs(value) <= limits.LARGEST_SCORE):
-            raise InputError(f"{name} is {quoted(value)}", "give a finite number")
+            raise InputError(
+                f"{name} is {quoted(value)}", f"give a finite number, within {limits.LARGEST_SCORE:g}"
+            )
         if value < 0 and name != "word_penalty":
             raise InputError(f"{name} is {value}, which would favour the worst paths", "give 0 or more")
     return Scales(*map(float, values))

@@ -1,4 +1,4 @@
-"""The usual input is 25,000 generated sentences of 20 words on average, and their 4-gram model.
+"""The usual input is 15,000 generated sentences of 20 words on average, and their 4-gram model.
 
 A call that takes one sentence is made for a tenth of them, and `step` for each word of those.
 """
@@ -42,7 +42,7 @@ def walk(model, words):
 
 def jobs(scale, folder):
     warnings.simplefilter("ignore", LikeliestWarning)
-    lines, unseen = (sentences(25_000 * scale or 200, seed) for seed in (0, 1))
+    lines, unseen = (sentences(15_000 * scale or 200, seed) for seed in (0, 1))
     text, test, records = folder / "train.txt", folder / "test.txt", folder / "test.jsonl"
     for path, rows in [(text, lines), (test, unseen), (records, (json.dumps({"t": row}) for row in unseen))]:
         path.write_text("\n".join(rows), "utf-8")
@@ -111,7 +111,6 @@ COMMANDS = [
     "lm score LM JSONL --field t --annotate p",
     "lm next LM w1",
     "lm sample LM -n N",
-    "lm vocabulary LM",
     "lm info LM",
     "lm check LM",
     "ngram-count -text TEXT -tolower -lm OUT",

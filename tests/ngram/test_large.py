@@ -61,8 +61,9 @@ def test_partitions_give_the_same_bytes(text, order, options, partition, saved, 
     expected = saved(NgramModel.train(text, order, **options))
     partition()
     model = NgramModel.train(iter(text), order, temp_dir=tmp_path, **options)
-    assert list(tmp_path.iterdir()) == []
     assert saved(model) == expected
+    del model  # Windows lists the files that it maps until then.
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("name", ["model.lm", "model.arpa", "model.lm.gz"])

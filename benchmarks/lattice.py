@@ -16,8 +16,8 @@ from harness import LIKELIEST, Usage, duration, print_table, run_process
 from lattice_data import SPLITS, prepare, prepare_peers, transcript_file
 
 from likeliest import Lattice, NgramModel
+from likeliest.evaluate.transcripts import WordErrors, read_transcripts, word_errors
 from likeliest.evaluate.tuning import tune
-from likeliest.evaluate.word_errors import WordErrors, read_transcripts, word_errors
 
 ACOUSTIC_SCALE, WORD_PENALTY = 0.07, 1.5
 PYNINI = Path(__file__).resolve().with_name("lattice_pynini.py")

@@ -8,8 +8,8 @@ import random
 from harness import LIKELIEST
 
 from likeliest import Lattice, NgramModel, Tagger
+from likeliest.evaluate.transcripts import read_transcripts, word_errors
 from likeliest.evaluate.tuning import tune
-from likeliest.evaluate.word_errors import read_transcripts, word_errors
 from likeliest.lattice import write_lattices
 
 WORDS = [f"w{int(3000 ** (n / 20_000))}" for n in range(20_000)]  # Zipf's law.

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from likeliest._lazy import names_of
 from likeliest.errors import InputError, LikeliestError, LikeliestWarning, NoPathError, OutputError
 
 __all__ = [
@@ -32,26 +33,18 @@ if TYPE_CHECKING:
 
     __version__: str
 else:
-    # Models load NumPy and Numba, so each is imported when it is first named.
-    _HOMES = {
-        "Grammar": "grammar",
-        "HMM": "hmm",
-        "HMMClassifier": "hmm",
-        "Lattice": "lattice",
-        "Mixture": "ngram",
-        "NgramCounts": "ngram",
-        "NgramModel": "ngram",
-        "Tagger": "tagging",
-        "Tree": "trees",
-    }
+    _find, __dir__ = names_of(
+        __name__,
+        Grammar="grammar",
+        HMM="hmm",
+        HMMClassifier="hmm",
+        Lattice="lattice",
+        Mixture="ngram",
+        NgramCounts="ngram",
+        NgramModel="ngram",
+        Tagger="tagging",
+        Tree="trees",
+    )
 
     def __getattr__(name):
-        if name == "__version__":
-            return import_module("importlib.metadata").version(__name__)
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-        return globals()[name]
-
-    def __dir__():
-        return sorted({*globals(), *_HOMES})
+        return import_module("importlib.metadata").version(__name__) if name == "__version__" else _find(name)

@@ -38,6 +38,18 @@ def borrowing(dispatcher: Function) -> Function:
     return dispatcher
 
 
+def holding(dispatcher: Function) -> Function:
+    """Goes above `kernel`, which then keeps the GIL. That is quicker, and lets it read Python's objects."""
+    getattr(dispatcher, "targetoptions", {})["nogil"] = False
+    return dispatcher
+
+
+def inlined(dispatcher: Function) -> Function:
+    """Goes above `kernel`, which is then copied into the kernels that call it, as if it were `inline`."""
+    getattr(dispatcher, "targetoptions", {})["forceinline"] = True
+    return dispatcher
+
+
 def same_types(function: Function) -> Function:
     """For a kernel whose caller vouches that the argument types never change: match them only once."""
     dispatcher, entry = cast(Any, function), None

@@ -3,6 +3,8 @@
 import os
 from numbers import Integral
 
+from likeliest import limits
+
 
 class LikeliestError(Exception):
     """The base of every error that this package raises on purpose."""
@@ -51,7 +53,7 @@ class LikeliestWarning(UserWarning):
     """The result is valid, but probably not what was meant."""
 
 
-def checked_count(number: object, what: str, least: int = 0, most: int = 10**8) -> int:
+def checked_count(number: object, what: str, least: int = 0, most: int = limits.COUNT) -> int:
     """An argument that must be a whole number in a range."""
     if not isinstance(number, Integral) or not least <= int(number) <= most:
         raise InputError(f"{what} is {quoted(number)}", f"give a whole number from {least} to {most:,}")

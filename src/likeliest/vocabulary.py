@@ -62,11 +62,14 @@ def require_tokens(tokens: object, what: str = "words") -> None:
         raise InputError(f"expected a list of {what}, but got a string", "split it into tokens first")
 
 
-def as_sequence(items: Iterable[Any], what: str) -> Sequence[Any]:
-    """Any iterable but a string, as something that can be measured and read twice."""
+def as_sequence(items: Iterable[Any], what: str, ordered: bool = True) -> Sequence[Any]:
+    """Any iterable but a string, as something that can be measured and read twice.
+
+    Where the order matters, a set has none to give, and a dict would lose its values.
+    """
     if isinstance(items, list | tuple):
         return items
     require_tokens(items, what)
-    if not isinstance(items, Iterable):
+    if not isinstance(items, Iterable) or (ordered and isinstance(items, set | frozenset | dict)):
         raise InputError(f"expected a list of {what}, but got {type(items).__name__}")
     return items.tolist() if isinstance(items, np.ndarray) else list(items)

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from likeliest._arrays import offsets_from
+from likeliest._decimals import decimal_rows, read_decimals
 from likeliest.corpus.cells import cells_of
-from likeliest.corpus.decimals import decimal_rows, read_decimals
 
 COUNT = 5000
 

@@ -15,7 +15,6 @@ from grammar_oracle import answers, derivations_under, log, random_lattice, rand
 from pytest import approx
 
 from likeliest import Grammar, Lattice, NoPathError, limits
-from likeliest.grammar import graph
 from likeliest.grammar.budget import Budget, Exhausted
 from likeliest.grammar.search import determinise, narrowing, solving
 
@@ -101,7 +100,7 @@ def test_so_it_does_when_lattices_are_narrowed(problems, as_if_large, monkeypatc
 @pytest.mark.parametrize("limit", ["arcs", "paths"])
 def test_a_lattice_too_large_to_search_gets_an_answer_and_a_bound(problems, as_if_large, monkeypatch, limit):
     if limit == "arcs":
-        monkeypatch.setattr(graph, "PARSED_ARCS", 4)
+        monkeypatch.setattr(limits, "PARSED_ARCS", 4)
     else:
         monkeypatch.setattr(determinise, "_subsets", lambda *_: None)
     unproved = 0

@@ -8,7 +8,7 @@ from damage import altered, outcomes
 from lattice_texts import TEXTS
 
 from likeliest import InputError, Lattice, LikeliestWarning, NgramModel
-from likeliest.evaluate.word_errors import read_transcripts, word_errors
+from likeliest.evaluate.transcripts import read_transcripts, word_errors
 from likeliest.lattice import Symbols
 
 CASES = int(os.environ.get("LIKELIEST_CASES", 150))

@@ -56,6 +56,8 @@ def check_output(output: str, inputs: Iterable[str]) -> None:
     target = Path(output)
     if not target.parent.is_dir():
         raise InputError("its folder does not exist", "create the folder first", output)
+    if target.is_dir():
+        raise InputError("this is a folder", "name a file to write", output)
     sources = map(Path, files_in(inputs))
     if target.is_file() and any(source.exists() and source.samefile(target) for source in sources):
         raise InputError("this is also an input, and would be lost", "give the output another name", output)

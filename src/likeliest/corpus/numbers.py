@@ -44,7 +44,7 @@ def number_in(cell: str, mark: str) -> float | None:
 
 def numbers_in(tokens: Sequence[str]) -> Floats:
     """Tokens of plain text, which have a decimal point. A missing one is NaN."""
-    from likeliest.corpus.decimals import read_decimals
+    from likeliest._decimals import read_decimals
 
     data = np.frombuffer("\0".join(["", *tokens, ""]).encode(errors="replace"), np.uint8)
     values = read_decimals(data, np.flatnonzero(data == 0)[:-1] + 1, ".")

@@ -8,8 +8,8 @@ from itertools import chain, islice
 import numpy as np
 
 from likeliest._arrays import Array, Floats, Integers
+from likeliest._decimals import read_decimals
 from likeliest.corpus.cells import cells_of
-from likeliest.corpus.decimals import read_decimals
 from likeliest.corpus.numbers import MISSING, is_number, marks_proved, number_in
 from likeliest.corpus.sheet_layout import SAMPLE, delimiter_of, header_of
 from likeliest.errors import InputError, LikeliestWarning, quoted

@@ -10,7 +10,7 @@ import numpy as np
 from likeliest import _progress
 from likeliest._arrays import Floats, Integers
 from likeliest.errors import InputError
-from likeliest.evaluate.word_errors import Transcripts, WordErrors, error_counts, reference_of
+from likeliest.evaluate.transcripts import Transcripts, WordErrors, error_counts, reference_of
 from likeliest.lattice import Lattice, Scales
 from likeliest.lattice.batches import Admission, over_lattices
 from likeliest.lattice.content import Content

@@ -16,7 +16,6 @@ from likeliest.lattice.results import content_of
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice
 
-RANKED_ARC_WORDS = 3_000_000  # The fractions grow with the sentence, so the work is arcs times words.
 _SHORT_SENTENCE = 20
 
 
@@ -88,7 +87,7 @@ class Readings:
         labels, end = [*map(ids.get, words), -1], graph.node_count - 1
         edges, nodes, seen = [Edge((end, len(words)), (), Fraction(1))], [(0, 0)], {(0, 0)}
         for node, done in nodes:
-            if len(edges) * max(len(words), _SHORT_SENTENCE) > RANKED_ARC_WORDS:
+            if len(edges) * max(len(words), _SHORT_SENTENCE) > limits.RANKED_ARC_WORDS:
                 return None
             arcs = self.leaving[node]
             visits = self.posteriors[arcs].sum() + (node == end)

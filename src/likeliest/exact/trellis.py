@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Floats
 from likeliest.errors import InputError, quoted
 from likeliest.exact.numbers import (
@@ -25,8 +26,6 @@ from likeliest.exact.numbers import (
 from likeliest.exact.weights import Factor, Weights
 
 Column = dict[Any, Number]
-
-LISTED_CELLS = 500_000
 
 
 class Term(NamedTuple):
@@ -258,8 +257,8 @@ class Trellis(ABC):
         return ends
 
     def to_dict(self) -> dict[str, Any]:
-        if (cells := self.length * len(self.states)) > LISTED_CELLS:
-            cause = f"JSON lists at most {LISTED_CELLS:,} cells, and this trellis has {cells:,}"
+        if (cells := self.length * len(self.states)) > limits.LISTED_CELLS:
+            cause = f"JSON lists at most {limits.LISTED_CELLS:,} cells, and this trellis has {cells:,}"
             raise InputError(cause, "explain a part of the sequence, or choose another format")
         record = {"observations": self.observations, "exact": self.exact, "joint": self.joint}
         record |= (

@@ -3,20 +3,15 @@
 `hmm`, `ngram`, `lattice` and `grammar` say what is shown, `pictures` where it goes, and `drawing` writes it.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from likeliest._lazy import names_of
 
 __all__ = ["Explanation"]
 
 if TYPE_CHECKING:
     from likeliest.explain.explanation import Explanation
-else:
-    # Every `--help` reads the formats below, and should not wait for the rest.
-    def __getattr__(name):
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.explanation"), name)
-
+__getattr__, __dir__ = names_of(__name__, Explanation="explanation")
 
 SUFFIXES = {
     ".html": "html",

@@ -1,11 +1,8 @@
-"""Probabilistic context-free and tree-substitution grammars: learn them, and parse sentences and lattices.
+"""Probabilistic context-free and tree-substitution grammars: learn them, and parse sentences and lattices."""
 
-`Grammar` loads when it is first used, so that the command line can show its help without NumPy.
-"""
+from typing import TYPE_CHECKING
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
+from likeliest._lazy import names_of
 from likeliest.grammar.results import Decision, Derivation, Parse, Span
 from likeliest.grammar.rules import Rule
 from likeliest.trees import Tree
@@ -16,7 +13,4 @@ if TYPE_CHECKING:
 __all__ = ["Decision", "Derivation", "Grammar", "Parse", "Rule", "Span", "Tree"]
 
 
-def __getattr__(name: str) -> Any:
-    if name != "Grammar":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return import_module(f"{__name__}.model").Grammar
+__getattr__, __dir__ = names_of(__name__, Grammar="model")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Array, Integers, offsets_from
 from likeliest._jit import borrowing, inline, kernel
 from likeliest.grammar.tables import run_starts
@@ -16,7 +17,6 @@ SITE = -1
 PRODUCTION, LEFT, RIGHT = range(3)
 
 # A node meets at most this many later ones with its production and a child's, which keeps training linear.
-PARTNERS = 2000
 _PAIRS_A_CALL = 2_000_000
 
 
@@ -144,7 +144,9 @@ def find_fragments(forest: Forest, production_count: int) -> Fragments:
         runs, done = run_starts(keys[order]), 0
         nodes, ends = (
             nodes[order],
-            np.minimum(np.repeat(runs[1:], np.diff(runs)), np.arange(len(nodes)) + 1 + PARTNERS),
+            np.minimum(
+                np.repeat(runs[1:], np.diff(runs)), np.arange(len(nodes)) + 1 + limits.FRAGMENT_PARTNERS
+            ),
         )
         while done < len(nodes):
             if (size := store.used[0]) + len(pairs) > len(store.rows):

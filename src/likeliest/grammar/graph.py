@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest.errors import NoPathError
 from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
 from likeliest.lattice.results import content_of
 
 if TYPE_CHECKING:
     from likeliest.lattice import Lattice
-
-
-PARSED_ARCS = 200_000
 
 
 class Arc(NamedTuple):
@@ -83,7 +81,7 @@ def without_empty_arcs(lattice: "Lattice", summing: bool, budget: Budget = UNLIM
     """
     content = content_of(lattice)
     graph, add = content.graph, log_sum if summing else max
-    check_size(len(graph.label), PARSED_ARCS, "arcs")
+    check_size(len(graph.label), limits.PARSED_ARCS, "arcs")
     final, columns = graph.node_count - 1, (graph.source, graph.target, graph.label, content.log_weights)
     order = np.argsort(graph.source, kind="stable")
     rows = list(zip(*(column[order].tolist() for column in columns), strict=True))
@@ -91,7 +89,7 @@ def without_empty_arcs(lattice: "Lattice", summing: bool, budget: Budget = UNLIM
     merged: dict[tuple[int, int, int], float] = {}
     for source, target, label, weight in (row for row in rows if row[2] >= 0):
         budget.check()
-        check_size(len(merged), PARSED_ARCS, "arcs once the empty ones are gone")
+        check_size(len(merged), limits.PARSED_ARCS, "arcs once the empty ones are gone")
         starts = {source: 0.0} if source not in onward[0] else {source: 0.0, 0: onward[0][source]}
         for start, before in starts.items():
             for end, after in onward[target].items():

@@ -17,7 +17,7 @@ from likeliest.grammar.derivations import best_derivations, sampled_derivations,
 from likeliest.grammar.fallback import fallback
 from likeliest.grammar.graph import log_sum
 from likeliest.grammar.inside import BEST, TOTAL
-from likeliest.grammar.parser import THIN_NODES, Input, Task
+from likeliest.grammar.parser import Input, Task
 from likeliest.grammar.results import BRACKET_COST, COUNT, METHODS, OBJECTIVES, Derivation, Parse, Span
 from likeliest.grammar.search.race import Race
 from likeliest.grammar.search.solving import solve
@@ -88,7 +88,7 @@ def charted(
             if not may_prune:
                 raise
     is_timed = budget.left < math.inf
-    task = source.thinned(THIN_NODES, mode == TOTAL) if mode == BEST or is_timed else source.task(True)
+    task = source.thinned(limits.THIN_NODES, mode == TOTAL) if mode == BEST or is_timed else source.task(True)
     return task, task.chart(mode, pruned=True), False
 
 

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 # Pruning keeps the items whose best tree under the coarse grammar is within this many nats of the best.
 _BEAM = 8.0
-THIN_NODES = 200
 _ARCS_A_NODE = 100
 
 
@@ -186,7 +185,9 @@ class Input:
         if not self.parser.is_normalised or (self.tags is not None and not self.parser.smoothing):
             with suppress(NoPathError, Exhausted):
                 return (
-                    self.task(summing=True).chart(TOTAL).score if self.has_at_most(THIN_NODES) else math.inf
+                    self.task(summing=True).chart(TOTAL).score
+                    if self.has_at_most(limits.THIN_NODES)
+                    else math.inf
                 )
             return math.inf
         return 0.0 if self.lattice is None else self.lattice.log_likelihood()

@@ -10,10 +10,9 @@ import numpy as np
 
 from likeliest._arrays import Array, Floats, aligned_zeros
 from likeliest._jit import borrowing, inline, kernel
-from likeliest._lanes import any_lane, fill, gather, load, max_lanes, store, sum_lanes, where
+from likeliest._lanes import any_lane, fill, gather, load, max_lanes, permute, store, sum_lanes, where
 from likeliest._lanes_math import exp, log
 from likeliest.hmm.layout import Arcs, Chain, Scores, block_count, block_in, slots
-from likeliest.hmm.permuting import permute
 from likeliest.hmm.steps import Steps
 from likeliest.hmm.sweep import FILTER, KEEP, SMOOTH, SUM
 from likeliest.hmm.windows import over_sequences, windows

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from likeliest import _store
+from likeliest import _store, limits
 from likeliest._arrays import Floats, frozen, offsets_of
 from likeliest._files import PathLike
 from likeliest.corpus.labelled import Corpus
@@ -31,8 +31,6 @@ if TYPE_CHECKING:
     from likeliest.hmm.fitting import Fit
     from likeliest.hmm.inference import Inference
     from likeliest.hmm.stream import Stream
-
-NBEST_STEPS = 10**8  # In all the paths together. Each path costs 100 besides.
 
 
 class HMM:
@@ -220,9 +218,12 @@ class HMM:
         """The `count` most probable state sequences, best first; fewer if no more are possible."""
         observed = self._reader.one(observations)
         count, length = checked_count(count, "count", 1), len(observed.steps.rows)
-        if count > 1 and min(count, len(self.states) ** min(length, 64)) * (length + 100) > NBEST_STEPS:
+        if (
+            count > 1
+            and min(count, len(self.states) ** min(length, 64)) * (length + 100) > limits.NBEST_STEPS
+        ):
             cause = f"{count:,} paths of {length:,} steps are too many to hold"
-            raise InputError(cause, f"ask for at most {max(NBEST_STEPS // (length + 100), 1):,}")
+            raise InputError(cause, f"ask for at most {max(limits.NBEST_STEPS // (length + 100), 1):,}")
         if not (paths := self._inference.ranked_paths(observed.steps, count)):
             raise self._answers.no_path(observed, 0)
         name = self._answers.naming(observed)

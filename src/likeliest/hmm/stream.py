@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Floats, Integers, aligned_zeros, frozen
 from likeliest._jit import borrowing, inline, kernel
 from likeliest._lanes import fill, load, max_lanes, store, sum_lanes, sum_product, where
@@ -27,8 +28,6 @@ from likeliest.hmm.logspace import arrival, log_of
 from likeliest.hmm.observations import Reader
 from likeliest.hmm.results import Forecast
 from likeliest.hmm.windows import windows
-
-FORECAST_CELLS = 10**8  # Steps times states and symbols.
 
 _LIFT = 2.0**101  # Takes the chance of any state of a chain that mixes above 1.
 
@@ -68,7 +67,7 @@ class Stream:
 
     def forecast(self, steps: int = 1) -> Forecast:
         """The states and observations of the next steps, given that the sequence goes on that long."""
-        most = max(FORECAST_CELLS // (self._markov.lanes + self._reader.width), 1)
+        most = max(limits.FORECAST_CELLS // (self._markov.lanes + self._reader.width), 1)
         rows = frozen(np.zeros(checked_count(steps, "steps", 1, most), np.int64))
         nothing = dense_scores(padded(np.zeros((1, self._markov.states)), -np.inf))
         states, _ = self._filtered(nothing, rows, self._arriving.copy())

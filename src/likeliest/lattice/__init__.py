@@ -1,11 +1,8 @@
-"""Word lattices: read them, rescore them, and find their likeliest sentences.
+"""Word lattices: read them, rescore them, and find their likeliest sentences."""
 
-Names load when they are first used, so that the command line can show its help without NumPy.
-"""
+from typing import TYPE_CHECKING
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
+from likeliest._lazy import names_of
 from likeliest.lattice.results import Arc, BestPath, Candidate, Consensus, Hypothesis, Oracle, Scales
 
 if TYPE_CHECKING:
@@ -26,10 +23,6 @@ __all__ = [
     "write_lattices",
 ]
 
-_HOMES = {"Lattice": "model", "Symbols": "formats.symbols", "write_lattices": "formats.writing"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__, __dir__ = names_of(
+    __name__, Lattice="model", Symbols="formats.symbols", write_lattices="formats.writing"
+)

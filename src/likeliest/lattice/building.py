@@ -45,9 +45,9 @@ def _listed(choices: Iterable[Choices]) -> Sequence[Choices]:
 
 
 def _unweighted(row: object) -> dict[str | None, float]:
-    words = checked_words(row, "choices")  # type: ignore[arg-type]
     # A set's order changes from run to run, and with it would the winner of a tie.
-    return dict.fromkeys(sorted(words, key=str) if isinstance(row, set | frozenset) else words, 1.0)
+    listed: Any = sorted(row, key=str) if isinstance(row, set | frozenset) else row
+    return dict.fromkeys(checked_words(listed, "choices"), 1.0)
 
 
 def from_arcs(arcs: Iterable[tuple[int, int, str | None, float]], final: int | None) -> Draft:

@@ -1,7 +1,8 @@
 """N-gram language models: counting, smoothing, scoring, mixing and pruning. Scores are log10."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from likeliest._lazy import names_of
 
 if TYPE_CHECKING:
     from likeliest.ngram.comparison import compare
@@ -11,11 +12,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Mixture", "NgramCounts", "NgramModel", "compare"]
 
-# Imported when first named, so that `--help` can read `methods` and `limits` without NumPy.
-_HOMES = {"Mixture": "mixing", "NgramCounts": "counts", "NgramModel": "model", "compare": "comparison"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__, __dir__ = names_of(
+    __name__, Mixture="mixing", NgramCounts="counts", NgramModel="model", compare="comparison"
+)

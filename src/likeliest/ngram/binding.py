@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import typeof, types
@@ -11,8 +11,6 @@ from numba.extending import NativeValue, models, register_model, unbox
 
 from likeliest._jit import borrowing, intrinsic, kernel
 from likeliest.ngram.intrinsics import array_at
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOM_BYTES = 2048
 
@@ -29,18 +27,6 @@ _ARGUMENT_TYPES = {
     object: _Object("object"),
     np.ndarray: types.float64[::1],
 }
-
-
-def holding(dispatcher: Function) -> Function:
-    """Goes above `kernel`, which then keeps the GIL. That is quicker, and lets it read Python's objects."""
-    getattr(dispatcher, "targetoptions", {})["nogil"] = False
-    return dispatcher
-
-
-def inlined(dispatcher: Function) -> Function:
-    """Goes above `kernel`, which is then copied into the kernels that call it, as if it were `inline`."""
-    getattr(dispatcher, "targetoptions", {})["forceinline"] = True
-    return dispatcher
 
 
 def bound(function: Callable[..., Any], value: Any, *arguments: type) -> Callable[..., Any]:

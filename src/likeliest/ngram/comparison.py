@@ -37,5 +37,5 @@ def compare(
         forms = (True, False) if interpolate is None else (interpolate,)
         for form in forms if method in methods.EITHER_FORM else (method not in methods.ONLY_BACKED_OFF,):
             for order in numbers:
-                result = blocks_perplexity(counts.estimate(order, smoothing=method, interpolate=form), blocks)
-                yield Trial(method, form, order, result)
+                model = counts.estimate(order, smoothing=method, interpolate=form)
+                yield Trial(method, form, order, blocks_perplexity(model, blocks, held_out))

@@ -11,9 +11,8 @@ import numpy as np
 
 from likeliest import limits
 from likeliest._arrays import Array, Integers, frozen
-from likeliest._jit import borrowing, inline, kernel
+from likeliest._jit import borrowing, inline, inlined, kernel
 from likeliest.errors import InputError
-from likeliest.ngram.binding import inlined
 from likeliest.ngram.intrinsics import WIDTH, at, leading_bytes, lowest_bit, space_bits
 
 BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"

@@ -7,13 +7,14 @@ import numpy as np
 
 from likeliest import _progress
 from likeliest._arrays import Array, Floats, Integers, frozen
+from likeliest._decimals import NO_DECIMALS, put_digits
 from likeliest._files import PathLike, writing
 from likeliest._jit import borrowing, inline, kernel
 from likeliest._parallel import parallel_map
 from likeliest.ngram.counting import Counted
 from likeliest.ngram.intrinsics import WIDTH, copy_bytes
 from likeliest.ngram.lexicon import BREAK, LINE_FEED, Lexicon, WordTable
-from likeliest.ngram.numerals import NUMBER_BYTES, put_digits, put_log
+from likeliest.ngram.numerals import NUMBER_BYTES, put_log
 from likeliest.ngram.tables import ABSENT, Tables, lacks_unknown
 from likeliest.ngram.trie import Trie
 
@@ -203,6 +204,6 @@ def _put_counts(counts: Integers, table: WordTable, rows: Rows, text: Array) -> 
     for row, node in enumerate(rows.nodes):
         place = _put_words(table, rows, row, text, place)
         text[place - 1] = _TAB
-        place = put_digits(np.int64(counts[node]), np.int64(0), text, place) + 1  # type: ignore[arg-type]
+        place = put_digits(np.int64(counts[node]), NO_DECIMALS, text, place) + 1  # type: ignore[arg-type]
         text[place - 1] = LINE_FEED
     return place

@@ -16,7 +16,7 @@ from likeliest.ngram.reading import common_reading
 from likeliest.ngram.scorer import Scorer, over_pieces, stream_scores
 from likeliest.ngram.scoring import Scores
 from likeliest.ngram.tables import Tables, powers, suffix_links
-from likeliest.ngram.text import Marks, Text, padded_blocks, stream_of
+from likeliest.ngram.text import Marks, Text, padded_blocks, place_of, stream_of
 from likeliest.ngram.trie import over_slices
 from likeliest.ngram.weights import carried_over, filled, reweighted
 from likeliest.vocabulary import as_sequence
@@ -54,7 +54,7 @@ class Mixture(Scorer):
 
     @property
     def open_vocabulary(self) -> bool:
-        """Say whether any of the models has <unk>."""
+        """Whether any of the models has <unk>."""
         return any(model.open_vocabulary for model in self.models)
 
     def _score_stream(self, stream: Integers) -> Scores:
@@ -76,7 +76,8 @@ class Mixture(Scorer):
 
         parts = list(over_pieces(probabilities, padded_blocks(held_out, self.reading, encoding)))
         if not sum(part.size for part in parts):
-            raise InputError("there is no text to tune on that the models allow", "give held-out sentences")
+            cause = "there is no text to tune on that the models allow"
+            raise InputError(cause, "give held-out sentences", place_of(held_out))
         return Mixture(self.models, _best_weights(np.concatenate(parts, axis=1)).tolist())
 
     def merge(self) -> NgramModel:

@@ -124,7 +124,7 @@ class NgramModel(Scorer):
 
     @cached_property
     def vocabulary(self) -> tuple[Token, ...]:
-        """These are the words, in the order of their ids, with <s>, </s> and <unk>."""
+        """The words, in the order of their ids, with <s>, </s> and <unk>."""
         return tuple(self._names.tolist())
 
     @cached_property
@@ -136,7 +136,7 @@ class NgramModel(Scorer):
 
     @property
     def open_vocabulary(self) -> bool:
-        """Say whether the model has <unk>.
+        """Whether the model has <unk>.
 
         If not, an unknown word scores -100, as in KenLM.
         """
@@ -144,7 +144,7 @@ class NgramModel(Scorer):
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        """These are the numbers of n-grams of each order."""
+        """The numbers of n-grams of each order."""
         words, *longer = self.tables.trie.sizes()
         return (words - (not self.open_vocabulary), *longer)
 
@@ -203,7 +203,7 @@ class NgramModel(Scorer):
 
     @cached_property
     def begin_state(self) -> int:
-        """This is the state after <s>, whereas state 0 is the empty history."""
+        """The state after <s>. State 0 is the empty history."""
         return self._step(ROOT, self.lexicon.begin)[1]
 
     def step(self, state: int, word: Token) -> tuple[float, int]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from likeliest._arrays import Array
+from likeliest._decimals import put_digits
 from likeliest._jit import borrowing, inline
 from likeliest.ngram.intrinsics import WIDTH, at, digit_bits, leading_bytes, lowest_bit
 
@@ -81,21 +82,6 @@ def read_log(text: bytes, place: int) -> tuple[float, int]:
     if value == _LOG_ZERO or value <= -BEYOND:
         return -np.inf, place
     return value + 0.0 if value < BEYOND else np.nan, place
-
-
-@borrowing
-@inline
-def put_digits(number: int, decimals: int, text: Array, place: int) -> int:
-    """Write `number / 10^decimals`, which is not negative, and give the place after it."""
-    count = decimals + 1
-    while number >= _POWERS[count]:
-        count += 1
-    end, rest = place + count + (decimals > 0), np.uint64(number)
-    text[max(end - decimals - 1, place)] = _POINT
-    for i in range(count):
-        text[end - 1 - i - (0 < decimals <= i)] = _ZERO + rest % np.uint64(10)
-        rest //= np.uint64(10)
-    return end
 
 
 @borrowing

@@ -12,9 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from likeliest._arrays import Array, Floats, Integers
-from likeliest._jit import borrowing, inline, kernel
+from likeliest._jit import borrowing, holding, inline, kernel
 from likeliest.errors import NoPathError
-from likeliest.ngram.binding import holding
 from likeliest.ngram.lexicon import BREAK
 from likeliest.ngram.prediction import is_overruled
 from likeliest.ngram.stepping import step

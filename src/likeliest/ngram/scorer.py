@@ -17,7 +17,16 @@ from likeliest.errors import InputError, LikeliestWarning
 from likeliest.ngram.lexicon import BEGIN, BREAK, END, PADDING, Lexicon
 from likeliest.ngram.reading import Reading, Sentence, Token
 from likeliest.ngram.scoring import Scores, SentenceScores, by_sentence
-from likeliest.ngram.text import Marks, Text, padded_batches, padded_blocks, pieces_of, size_of, stream_of
+from likeliest.ngram.text import (
+    Marks,
+    Text,
+    padded_batches,
+    padded_blocks,
+    pieces_of,
+    place_of,
+    size_of,
+    stream_of,
+)
 
 Result = TypeVar("Result")
 
@@ -96,7 +105,7 @@ class Scorer(ABC):
 
         Blank lines are skipped.
         """
-        return blocks_perplexity(self, padded_blocks(text, self.reading, encoding), size_of(text), client)
+        return blocks_perplexity(self, padded_blocks(text, self.reading, encoding), text, client)
 
 
 def token_columns(model: Scorer, text: bytes, marks: Marks) -> list[list[Any]]:
@@ -122,18 +131,16 @@ def score_blocks(model: Scorer, blocks: Iterable[bytes], marks: Marks, client: A
     return parts[0] if len(parts) == 1 else SentenceScores(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def blocks_perplexity(
-    model: Scorer, blocks: Iterable[bytes], size: int | None = None, client: Any = None
-) -> Perplexity:
-    """`perplexity` for padded text of about this size."""
+def blocks_perplexity(model: Scorer, blocks: Iterable[bytes], text: Text, client: Any = None) -> Perplexity:
+    """`perplexity` for the padded blocks of a text."""
     marks, sums = Marks.of(model.lexicon, keep_blank=False), np.zeros(5)
-    with _progress.task("Scoring", size) as advance:
+    with _progress.task("Scoring", size_of(text)) as advance:
         for done, part in _each_piece(model, _sums, marks, blocks, client):
             sums += part
             advance(done)
     total, known, tokens, oovs, sentences = sums.tolist()
     if not sentences:
-        raise InputError("there is no text to score", "give at least one sentence")
+        raise InputError("there is no text to score", "give at least one sentence", place_of(text))
     warn_of_oovs(int(oovs), int(tokens - sentences))
     both = perplexity_of(total, tokens), perplexity_of(known, tokens - oovs)
     return Perplexity(*both, total, int(oovs), int(tokens - sentences), int(sentences))

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from likeliest._arrays import Floats, Integers
-from likeliest._jit import borrowing, kernel
-from likeliest.ngram.binding import inlined
+from likeliest._jit import borrowing, inlined, kernel
 from likeliest.ngram.intrinsics import either, prefetch
 from likeliest.ngram.lexicon import BREAK, Lexicon
 from likeliest.ngram.tables import Tables

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from likeliest._arrays import Floats, Integers
-from likeliest._jit import borrowing, inline, kernel
-from likeliest.ngram.binding import holding, recall, utf8_of
+from likeliest._jit import borrowing, holding, inline, kernel
+from likeliest.ngram.binding import recall, utf8_of
 from likeliest.ngram.intrinsics import WIDTH, on_stack
 from likeliest.ngram.lexicon import BREAK, LINE_FEED, WordTable, encode_text
 from likeliest.ngram.scoring import Scores, Work, score_tokens

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from likeliest._arrays import Array, Integers, offsets_of
+from likeliest._decimals import NO_DECIMALS, put_digits
 from likeliest._jit import borrowing, kernel
 from likeliest.corpus.text import WHITE_SPACE
 from likeliest.errors import InputError
 from likeliest.ngram.lexicon import LINE_FEED
-from likeliest.ngram.numerals import put_digits
 
 # ARPA files cannot hold white space inside a token, so it is spelt with Unicode's pictures of it.
 PICTURES = {ord(space): 0x2400 + ord(space) for space in WHITE_SPACE}
@@ -81,7 +81,7 @@ def _put_numbers(tokens: Integers, offsets: Integers, text: Array) -> int:
     for sentence in range(len(offsets) - 1):
         for i in range(offsets[sentence], offsets[sentence + 1]):
             text[place] = _MINUS
-            place = put_digits(abs(tokens[i]), np.int64(0), text, place + (tokens[i] < 0)) + 1  # type: ignore[arg-type]
+            place = put_digits(abs(tokens[i]), NO_DECIMALS, text, place + (tokens[i] < 0)) + 1
             text[place - 1] = _SPACE
         text[place] = LINE_FEED
         place += 1

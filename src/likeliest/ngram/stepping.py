@@ -20,8 +20,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from likeliest._arrays import Integers
-from likeliest._jit import borrowing, inline, kernel
-from likeliest.ngram.binding import holding, recall
+from likeliest._jit import borrowing, holding, inline, kernel
+from likeliest.ngram.binding import recall
 from likeliest.ngram.reading import Token
 from likeliest.ngram.tables import Tables
 from likeliest.ngram.trie import ROOT, child_of

@@ -16,11 +16,10 @@ import numpy as np
 from likeliest import limits
 from likeliest._arrays import Integers
 from likeliest._files import PathLike, files_in
-from likeliest._jit import borrowing, kernel
+from likeliest._jit import borrowing, inlined, kernel
 from likeliest._kinds import ARPA, kind_of
 from likeliest.corpus.text import Block, read_blocks
 from likeliest.errors import InputError, quoted
-from likeliest.ngram.binding import inlined
 from likeliest.ngram.lexicon import BREAK, PADDING, Lexicon
 from likeliest.ngram.reading import Reading, Sentence
 
@@ -59,6 +58,12 @@ def paths_of(text: Text) -> list[str] | None:
         cause = f"{quoted(text[0])} names a file, but a string in a list is a sentence"
         raise InputError(cause, "give the files as pathlib.Path objects")
     return None
+
+
+def place_of(text: Text | None) -> str | None:
+    """The file that an error about the whole text names, if the text is one file."""
+    paths = [] if text is None else paths_of(text) or []
+    return paths[0] if len(paths) == 1 else None
 
 
 def _names_file(item: object) -> bool:

@@ -14,7 +14,7 @@ from likeliest.errors import InputError, LikeliestWarning, checked_count
 from likeliest.ngram.counting import Counted, commonest, count_corpus, read_corpus
 from likeliest.ngram.lexicon import BEGIN, END, UNKNOWN, Lexicon
 from likeliest.ngram.reading import Reading, Token
-from likeliest.ngram.text import Marks, Text, batches, padded_blocks, paths_of, size_of
+from likeliest.ngram.text import Marks, Text, batches, padded_blocks, paths_of, place_of, size_of
 from likeliest.vocabulary import as_sequence
 
 _SUSPICIOUS_OOV_RATE = 0.9
@@ -28,7 +28,7 @@ def limit_of(vocabulary: Iterable[Token] | None, size: int | None) -> Limit:
         raise InputError("there is both a vocabulary and a size for it", "give one of them")
     if size is not None:
         return checked_count(size, "the vocabulary's size", 1, limits.NGRAM_WORDS)
-    return None if vocabulary is None else as_sequence(vocabulary, "words")
+    return None if vocabulary is None else as_sequence(vocabulary, "words", ordered=False)
 
 
 def count_text(text: Text, order: int, reading: Reading, encoding: str) -> tuple[Counted, Reading]:
@@ -79,9 +79,7 @@ def require_sentences(counted: Counted, text: Text | None = None) -> None:
 
 
 def no_text(text: Text | None) -> InputError:
-    paths = [] if text is None else paths_of(text) or []
-    place = paths[0] if len(paths) == 1 else None
-    return InputError("there is no text to train on", "give at least one sentence", place)
+    return InputError("there is no text to train on", "give at least one sentence", place_of(text))
 
 
 def _peeked(sentences: Any) -> tuple[Iterator[Any], bool]:

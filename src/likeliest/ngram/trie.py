@@ -15,9 +15,8 @@ from numpy.typing import DTypeLike
 
 from likeliest import _memory
 from likeliest._arrays import Array, Integers, frozen, offsets_of
-from likeliest._jit import borrowing, inline, kernel
+from likeliest._jit import borrowing, inline, inlined, kernel
 from likeliest._parallel import parallel_map
-from likeliest.ngram.binding import inlined
 from likeliest.ngram.intrinsics import WIDTH, either, equal_bits, lowest_bit, on_stack, prefetch
 
 Result = TypeVar("Result")

@@ -66,7 +66,7 @@ def recognise(head: list[Block], tagger: Tagger) -> str:
     if title and heads_tabbed_rows(title[-1][1], lines[title[-1][0] :]):
         return "columns"
     # A tag such as "." or Brown's "to" is no evidence of a column of tags.
-    labels = set(filter(_is_wordy, tags)).difference(compress(tags, tagger.knows(tags)))
+    labels = set(filter(_is_wordy, tags)).difference(compress(tags, tagger.knows(list(tags))))
     if marks_spans(tags):
         labels |= tags.intersection(
             OUTSIDE_TAGS

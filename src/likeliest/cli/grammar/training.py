@@ -16,6 +16,7 @@ from likeliest.cli.options import (
     seed_option,
 )
 from likeliest.cli.output import print_json, print_table
+from likeliest.errors import InputError
 from likeliest.grammar.results import KINDS
 
 
@@ -41,7 +42,10 @@ def train(
     from likeliest.grammar import Grammar
 
     with _progress.task("Training"):
-        grammar = Grammar.train(files, kind, parents=parents, siblings=siblings, encoding=encoding)
+        try:
+            grammar = Grammar.train(files, kind, parents=parents, siblings=siblings, encoding=encoding)
+        except InputError as error:
+            raise error.at(files[0] if len(files) == 1 else None) from None
     grammar.save(output)
 
 

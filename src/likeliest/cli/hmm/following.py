@@ -88,13 +88,14 @@ def stream(model: str, files: tuple[str, ...], blank_lines: str | None, encoding
             return follow(path, steps[len(steps) // 2 :])
         print("\n".join((template % tuple(row.split()) for row in cells) if as_json else cells))
 
-    if not as_json:
-        click.echo(table_row(hmm.states))
+    heading = "" if as_json else table_row(hmm.states) + "\n"
     with Failures(as_json) as failures:
         for path in files_in(files):
             for steps in _arriving_steps(
                 path, encoding, blank_lines or ("skip" if _width(hmm) > 1 else None)
             ):
+                sys.stdout.write(heading)
+                heading = ""
                 follow(path, steps)
                 sys.stdout.flush()
 

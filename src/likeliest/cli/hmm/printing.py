@@ -64,7 +64,7 @@ def json_text(record: Record) -> Iterator[str]:
 
 
 def _spelt(table: Any, separator: str, digits: int) -> Iterator[str]:
-    from likeliest.corpus.decimals import decimal_rows
+    from likeliest._decimals import decimal_rows
 
     size = 1 + _CELLS_AT_ONCE // table.shape[1]
     for first in range(0, len(table), size):

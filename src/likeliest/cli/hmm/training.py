@@ -107,6 +107,7 @@ def convert(model: str, output: str) -> None:
     """
     from likeliest.hmm import HMM
 
+    check_output(output, [model])
     HMM.load(model).save(output)
 
 

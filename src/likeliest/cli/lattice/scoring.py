@@ -12,7 +12,7 @@ from likeliest.cli.output import print_json
 from likeliest.errors import InputError, NoPathError, quoted
 
 if TYPE_CHECKING:
-    from likeliest.evaluate.word_errors import WordErrors
+    from likeliest.evaluate.transcripts import WordErrors
     from likeliest.lattice import Lattice
 
 _references_argument = click.argument("references", type=FILE)
@@ -23,7 +23,7 @@ _subset_option = click.option(
 
 def _references(path: str, options: dict[str, Any]) -> dict[str, list[str]]:
     """Without the tokens that the lattices lose, which could only count as deleted."""
-    from likeliest.evaluate.word_errors import read_transcripts
+    from likeliest.evaluate.transcripts import read_transcripts
 
     dropped, true = set(options["non_words"]), read_transcripts(path, encoding=options["encoding"])
     return {name: [word for word in words if word not in dropped] for name, words in true.items()}
@@ -51,7 +51,7 @@ def wer(references: str, files: tuple[str, ...], subset: bool, encoding: str, as
     Example:
       likeliest lattice decode test/ | likeliest lattice wer test.ref.txt
     """
-    from likeliest.evaluate.word_errors import read_transcripts, word_errors
+    from likeliest.evaluate.transcripts import read_transcripts, word_errors
 
     errors = word_errors(
         read_transcripts(references, encoding=encoding),
@@ -81,7 +81,7 @@ def evaluate(
     Example:
       likeliest lattice evaluate test.ref.txt test/ --lm english.arpa --acoustic-scale 0.07
     """
-    from likeliest.evaluate.word_errors import reference_of, word_errors
+    from likeliest.evaluate.transcripts import reference_of, word_errors
 
     source, true = Source(**options), _references(references, options)
     model = source.model

@@ -93,11 +93,13 @@ def counts_of(
 ) -> "NgramCounts":
     """The sum of count files and of text. With neither, the text is standard input."""
     from likeliest.ngram import NgramCounts
+    from likeliest.ngram.training import require_sentences
 
     if not count_files:
-        return NgramCounts.from_text(
-            text_of(files or "-", field, encoding), order, encoding=encoding, **reading
-        )
+        text = text_of(files or "-", field, encoding)
+        counts = NgramCounts.from_text(text, order, encoding=encoding, **reading)
+        require_sentences(counts.counted, text)
+        return counts
     try:
         counts = NgramCounts.load(count_files, order)
     except InputError as error:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from likeliest import limits
 from likeliest.grammar.budget import Budget, Exhausted
-from likeliest.grammar.graph import PARSED_ARCS, Arc, WordGraph, log_sum
+from likeliest.grammar.graph import Arc, WordGraph, log_sum
 
 _ROUNDING = 1e-13
 _FEW_NODES = 40
@@ -67,7 +67,7 @@ def _subsets(
             is_exact &= all(abs(a - b) <= _ROUNDING for a, b in zip(old, shares, strict=True))
             weights[new] = list(map(max, old, shares))
             arcs.append((key, new, word, level))
-        if len(weights) > most or len(arcs) > PARSED_ARCS:
+        if len(weights) > most or len(arcs) > limits.PARSED_ARCS:
             return None
     renamed = [Arc(numbers[source], numbers[target], word, weight) for source, target, word, weight in arcs]
     return Determinised(WordGraph(renamed, numbers[final], range(len(numbers))), is_exact)

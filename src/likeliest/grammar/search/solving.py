@@ -12,7 +12,7 @@ from likeliest.grammar.budget import UNLIMITED, Budget, Exhausted
 from likeliest.grammar.derivations import best_derivations
 from likeliest.grammar.graph import WordGraph
 from likeliest.grammar.inside import BEST, STRING_BOUND, TREE_BOUND
-from likeliest.grammar.parser import THIN_NODES, Input, Task
+from likeliest.grammar.parser import Input, Task
 from likeliest.grammar.results import Decision, Parse
 from likeliest.grammar.search.determinise import best_paths_only, determinise
 from likeliest.grammar.search.narrowing import narrowed, total_bound
@@ -21,7 +21,6 @@ from likeliest.grammar.search.race import DOUBT, Race, Reached
 from likeliest.grammar.search.sentence import find_sentence
 
 _FIRST_NODES, _LAST_NODES = 60, 500
-_FIRST_SECONDS = 3.0  # For the first answer, however short the time limit.
 _GUESSES = {"derivation": 1, "parse": 9, "sentence": 1}
 
 
@@ -40,7 +39,7 @@ def solve(source: Input, objective: str, budget: Budget, pruned: bool = False) -
 def _start(race: Race) -> None:
     """The first answer comes from a few of a lattice's best paths. A learned grammar could fall back."""
     source, parser = race.source, race.source.parser
-    grace = Budget(max(race.budget.left, _FIRST_SECONDS)) if parser.smoothing else UNLIMITED
+    grace = Budget(max(race.budget.left, limits.FIRST_ANSWER_SECONDS)) if parser.smoothing else UNLIMITED
     is_small = source.has_at_most(_FIRST_NODES)
     try:
         score = _guess(race, source.thinned(_FIRST_NODES), grace)
@@ -69,7 +68,7 @@ def _guess(race: Race, task: Task, budget: Budget) -> float:
 
 def _guess_widely(race: Race) -> float:
     with suppress(NoPathError):
-        return _guess(race, race.source.thinned(THIN_NODES), race.budget)
+        return _guess(race, race.source.thinned(limits.THIN_NODES), race.budget)
     return _guess(race, race.source.task(False, race.budget), race.budget)
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Floats, Integers
 from likeliest.grammar.budget import Budget, Exhausted
 from likeliest.grammar.derivations import Node, assemble
@@ -22,7 +23,6 @@ from likeliest.grammar.tables import run_starts
 from likeliest.trees import Tree
 
 _PRODUCTS_AT_A_TIME = 2**20
-_MOST_NUMBERS = 2**24
 _LARGEST_LOG = 700
 
 
@@ -169,7 +169,7 @@ class Subtrees:
         if len(waiting):
             self._lose(scores[waiting[0]])
         self._numbers += len(chosen) * (vectors.shape[1] + 30)
-        if self._numbers > _MOST_NUMBERS:
+        if self._numbers > limits.SUBTREE_NUMBERS:
             raise Exhausted("there are too many subtrees")
         return _Kept(
             vectors[chosen], scores[chosen], [self._subtree(item, edges, row) for row in origins[chosen]]

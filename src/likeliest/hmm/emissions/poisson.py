@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Array, Floats, Integers
 from likeliest.errors import InputError
 from likeliest.hmm.emissions.family import LEAST_FITTED, Floor, Numeric, mixture_moments, per_state
@@ -19,7 +20,7 @@ class Poisson(Numeric):
 
     def __init__(self, rates: Any) -> None:
         self._rates = per_state(rates, "rates")
-        for rate in self._rates[(self._rates < 0) | (self._rates > 1e16)][:1]:
+        for rate in self._rates[(self._rates < 0) | (self._rates > limits.POISSON_RATE)][:1]:
             raise InputError(f"a rate is {rate:g}", "give rates from 0 to 10^16")
 
     @property

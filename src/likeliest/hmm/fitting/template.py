@@ -38,7 +38,10 @@ class Shape(NamedTuple):
         if mask.shape == (states, states) and isinstance(mask.flat[0], bool | np.bool_):
             kept = ~mask[arcs.rows, arcs.columns].astype(bool)
         else:
-            pairs = [as_sequence(pair, "two states") for pair in as_sequence(self.forbidden, "pairs")]
+            pairs = [
+                as_sequence(pair, "two states")
+                for pair in as_sequence(self.forbidden, "pairs", ordered=False)
+            ]
             if any(len(pair) != 2 for pair in pairs):
                 raise InputError(
                     "forbidden is not a list of pairs", "give (from, to) pairs, or a square array of booleans"

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from likeliest._arrays import Array, Floats, Integers
+from likeliest._decimals import read_number
 from likeliest._jit import borrowing, inline, kernel
 from likeliest.corpus.text import Block
 from likeliest.errors import InputError, quoted
 
-_LINE_FEED, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _E = b"\n +-.0e"
+_LINE_FEED, _SPACE, _POINT, _ZERO, _NINE = b"\n .09"
 # The worst that a column of numbers holds.
 _WHOLE, _DECIMAL, _UNREAD = range(3)
-_TOO_LONG = 10**18
-_POWERS_OF_TEN = np.array([float(10**n) for n in range(23)])
+_WHOLE_DIGITS = 15
 
 
 class Spans(NamedTuple):
@@ -155,37 +155,17 @@ def _find(data: Array, start: Integers, end: Integers, byte: int, found: Integer
 @borrowing
 @kernel
 def _read_numbers(data: Array, start: Integers, end: Integers, values: Floats) -> int:
-    """Plain decimals, to the last bit but one. Anything else is left as NaN, for Python to read or refuse."""
+    """What is not a plain decimal is left as NaN, for Python to read or refuse."""
     worst = _WHOLE
     for i in range(len(start)):
-        at = start[i] + (data[start[i]] == _MINUS or data[start[i]] == _PLUS)
-        mantissa, digits, at = _digits(data, at, end[i], 0)
-        exponent, is_whole = 0, at == end[i] and digits == end[i] - start[i] and digits < 16
-        worst = max(worst, _WHOLE if is_whole else _DECIMAL)
-        if at < end[i] and data[at] == _POINT:
-            mantissa, decimals, at = _digits(data, at + 1, end[i], mantissa)
-            digits, exponent = digits + decimals, -decimals
-        if at + 2 < end[i] and data[at] | 32 == _E and (data[at + 1] == _MINUS or data[at + 1] == _PLUS):
-            sign = -1 if data[at + 1] == _MINUS else 1
-            power, power_digits, at = _digits(data, at + 2, end[i], 0)
-            exponent += sign * power if power_digits < 4 else 1000
-        if at != end[i] or digits == 0 or mantissa >= _TOO_LONG or abs(exponent) >= len(_POWERS_OF_TEN):
+        values[i], stop = read_number(data, start[i], _POINT)
+        if stop != end[i] or values[i] == math.inf:
             values[i], worst = np.nan, _UNREAD
-            continue
-        value = mantissa / _POWERS_OF_TEN[-exponent] if exponent < 0 else mantissa * _POWERS_OF_TEN[exponent]
-        values[i] = -value if data[start[i]] == _MINUS else value
+        elif worst == _WHOLE:
+            for at in range(start[i], stop):
+                if not _ZERO <= data[at] <= _NINE or at >= start[i] + _WHOLE_DIGITS:
+                    worst = _DECIMAL
     return worst
-
-
-@borrowing
-@inline
-def _digits(data: Array, start: int, end: int, value: int) -> tuple[int, int, int]:
-    """The value with a run of digits appended, the length of the run, and where it ends."""
-    at = start
-    while at < end and _ZERO <= data[at] <= _ZERO + 9:
-        value = 10 * value + data[at] - _ZERO if value < _TOO_LONG // 10 else _TOO_LONG
-        at += 1
-    return value, at - start, at
 
 
 @borrowing

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from likeliest import limits
 from likeliest._arrays import Integers
 from likeliest.lattice.content import Content
 from likeliest.lattice.formats.rows import Spelled, rows
@@ -11,7 +12,6 @@ from likeliest.lattice.formats.symbols import EPSILON, Symbols, one_token
 from likeliest.lattice.graph import NO_WORD, Arcs, grouped
 
 # Times beyond so many frames, which is a day's, are not written.
-_MOST_FRAMES = 8_640_000
 
 
 def write_kaldi(lattice: Content, name: str, symbols: Symbols | None, frame_shift: float) -> Iterator[bytes]:
@@ -30,11 +30,11 @@ def write_kaldi(lattice: Content, name: str, symbols: Symbols | None, frame_shif
 
 
 def _alignments(lattice: Content, source: Integers, target: Integers, frame_shift: float) -> Spelled:
-    if lattice.times is not None and np.abs(lattice.times).max() <= _MOST_FRAMES * frame_shift:
+    if lattice.times is not None and np.abs(lattice.times).max() <= limits.KALDI_FRAMES * frame_shift:
         counts = np.rint(lattice.times / frame_shift).astype(np.int64)
         if len(frames := counts[target] - counts[source]) and frames.min() >= 0:
             lengths, labels = np.unique(frames, return_inverse=True)
-            if lengths.sum() <= _MOST_FRAMES:
+            if lengths.sum() <= limits.KALDI_FRAMES:
                 return Spelled(labels, [("1_" * length)[:-1] for length in lengths.tolist()])
     return Spelled(np.zeros(len(source), np.int64), [""])
 

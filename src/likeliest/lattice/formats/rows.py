@@ -1,21 +1,20 @@
 """Turns columns of numbers and words into lines of text, in compiled code."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from likeliest._arrays import Array, Floats, Integers, offsets_of
+from likeliest._decimals import NO_DECIMALS, put_digits, put_number
 from likeliest._jit import borrowing, inline, kernel
 
-_PLUS, _MINUS, _POINT, _ZERO, _E = b"+-.0e"
+_MINUS = ord("-")
 _NUMBER = -1
 _NONE: Any = np.int64(0)  # Numba would compile a helper once more for a plain 0.
 _LONGEST_NUMBER = 24
 _ROWS_AT_ONCE = 2**14
 _BYTES_AT_ONCE = 2**21
-_POWERS_OF_TEN = np.array([float(f"1e{n}") for n in range(309)])
 
 
 class Spelled(NamedTuple):
@@ -83,47 +82,7 @@ def _copy(layout: _Layout, which: int, text: Array, at: int) -> int:
 @borrowing
 @inline
 def _number(value: float, digits: int, text: Array, at: int) -> int:
+    if abs(value) >= 1e15 or value != int(value):
+        return put_number(value, digits, text, at)
     text[at] = _MINUS
-    at, size = at + (value < 0), abs(value)
-    if size < 1e15 and size == int(size):
-        return _decimal(int(size), _NONE, text, at)
-    power = math.floor(math.log10(size))
-    mantissa = _shifted(size, digits - 1 - power)
-    if mantissa <= _POWERS_OF_TEN[digits - 1]:  # The log may have been rounded up to a whole number.
-        power, mantissa = power - 1, _shifted(size, digits - power)
-    if mantissa >= _POWERS_OF_TEN[digits]:
-        power, mantissa = power + 1, (mantissa + 5) // 10
-    is_plain = -4 <= power < digits
-    decimals = digits - 1 - power * is_plain
-    while decimals > 0 and mantissa % 10 == 0:
-        mantissa, decimals = mantissa // 10, decimals - 1
-    at = _decimal(mantissa, decimals, text, at)
-    if is_plain:
-        return at
-    text[at], text[at + 1], text[at + 2] = _E, _MINUS if power < 0 else _PLUS, _ZERO
-    return _decimal(abs(power), _NONE, text, at + 2 + (abs(power) < 10))
-
-
-@borrowing
-@inline
-def _shifted(size: float, places: int) -> int:
-    """Rounded, once the point has moved so many places to the right."""
-    if places < 0:
-        return round(size / _POWERS_OF_TEN[-places])  # type: ignore[no-any-return]
-    first = min(places, len(_POWERS_OF_TEN) - 1)
-    return round(size * _POWERS_OF_TEN[first] * _POWERS_OF_TEN[places - first])  # type: ignore[no-any-return]
-
-
-@borrowing
-@inline
-def _decimal(mantissa: int, decimals: int, text: Array, at: int) -> int:
-    """Write the mantissa with a point before its last `decimals` digits."""
-    count = decimals + 1
-    while mantissa >= _POWERS_OF_TEN[count]:
-        count += 1
-    end, rest, ten = at + count + (decimals > 0), np.uint64(mantissa), np.uint64(10)
-    text[end - 1 - decimals] = _POINT
-    for digit in range(count):
-        text[end - 1 - digit - (0 < decimals <= digit)] = _ZERO + np.int64(rest % ten)
-        rest //= ten
-    return end
+    return put_digits(int(abs(value)), NO_DECIMALS, text, at + (value < 0))

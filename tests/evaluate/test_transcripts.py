@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from lattice_reference import edit_distance
 
 from likeliest import InputError, LikeliestWarning
-from likeliest.evaluate.word_errors import WordErrors, read_transcripts, word_errors
+from likeliest.evaluate.transcripts import WordErrors, read_transcripts, word_errors
 
 SENTENCES = st.lists(st.sampled_from(["a", "bb", "c", "ω"]), max_size=8)
 

@@ -4,6 +4,7 @@ A product with a power of ten is taken to 106 bits, as the sum of two floats (De
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ _NAN, _INFINITY = tuple(b"nan"), tuple(b"inf")
 _MOST_POWER, _MOST_POWER_READ = 345, 280  # A number that is read must stay clear of the subnormal ones.
 _LONGEST = len("-1.2345678901234567e-308,")
 _SHORTEST_EXACT = 0
+NO_DECIMALS: Any = np.int64(0)  # Numba would compile a helper once more for a plain 0.
 
 
 def _power_of_ten(power: int) -> tuple[float, float, int]:
@@ -62,14 +64,17 @@ def _times_ten_to(high: float, low: float, power: int) -> tuple[float, float, in
 @kernel
 def _read(cells: Array, starts: Integers, mark: int, values: Floats) -> None:
     for n in range(len(values)):
-        value, end = _number(cells, starts[n], mark)
+        value, end = read_number(cells, starts[n], mark)
         values[n] = math.inf if cells[end] != _NUL else value if end > starts[n] else math.nan
 
 
 @borrowing
 @inline
-def _number(cells: Array, at: int, mark: int) -> tuple[float, int]:
-    """Also where it stops. Digits that do not fit the whole number are kept as a fraction beside it."""
+def read_number(cells: Array, at: int, mark: int) -> tuple[float, int]:
+    """The number that starts here, or infinity if it is not a plain one, and where it stops.
+
+    Digits that do not fit the whole number are kept as a fraction beside it.
+    """
     sign, at = _sign(cells, at)
     whole, fraction, weight, power, digits, marked = 0, 0.0, 0.1, 0, 0, False
     while True:
@@ -111,17 +116,22 @@ def _write(table: Floats, separator: int, digits: int, text: Array) -> int:
     at = 0
     for i in range(table.shape[0]):
         for j in range(table.shape[1]):
-            value = table[i, j]
-            text[at] = _MINUS
-            at += math.copysign(1, value) < 0 and not math.isnan(value)
-            if math.isfinite(value):
-                whole, length, exponent = _rounded(abs(value), digits) if value else (0, 1, 0)
-                at = _spell(whole, length, exponent, digits, text, at)
-            else:
-                text[at], text[at + 1], text[at + 2] = _NAN if math.isnan(value) else _INFINITY
-                at += 3
+            at = put_number(table[i, j], digits, text, at)
             text[at], at = separator if j + 1 < table.shape[1] else _NEWLINE, at + 1
     return at
+
+
+@borrowing
+@inline
+def put_number(value: float, digits: int, text: Array, at: int) -> int:
+    """Write as `decimal_rows` does, and give the place after it."""
+    text[at] = _MINUS
+    at += math.copysign(1, value) < 0 and not math.isnan(value)
+    if math.isfinite(value):
+        whole, length, exponent = _rounded(abs(value), digits) if value else (0, 1, 0)
+        return _spell(whole, length, exponent, digits, text, at)
+    text[at], text[at + 1], text[at + 2] = _NAN if math.isnan(value) else _INFINITY
+    return at + 3
 
 
 @inline
@@ -155,21 +165,23 @@ def _spell(whole: int, length: int, exponent: int, digits: int, text: Array, at:
     leading = exponent + 1 if is_plain else 1
     decimals = max(length - leading, 1 if is_plain and not digits else 0)
     whole *= _TENS[decimals - (length - leading)]
-    at = _put(whole, max(leading, 1) + decimals, decimals, text, at)
+    at = put_digits(whole, decimals, text, at)
     if is_plain:
         return at
-    text[at], text[at + 1] = _E, _MINUS if exponent < 0 else _PLUS
-    return _put(abs(exponent), 2 + (abs(exponent) >= 100), 0, text, at + 2)
+    text[at], text[at + 1], text[at + 2] = _E, _MINUS if exponent < 0 else _PLUS, _ZERO
+    return put_digits(abs(exponent), NO_DECIMALS, text, at + 2 + (abs(exponent) < 10))
 
 
 @borrowing
 @inline
-def _put(whole: int, length: int, decimals: int, text: Array, at: int) -> int:
-    """Write `length` digits, with a point before the last `decimals`."""
-    end, rest, ten = at + length + (decimals > 0), np.uint64(whole), np.uint64(10)
-    for n in range(1, end - at + 1):
-        if decimals and n == decimals + 1:
-            text[np.uintp(end - n)] = _POINT
-        else:
-            text[np.uintp(end - n)], rest = np.uint64(_ZERO) + rest % ten, rest // ten
+def put_digits(number: int, decimals: int, text: Array, at: int) -> int:
+    """Write `number / 10^decimals`, which is not negative, and give the place after it."""
+    count = decimals + 1
+    while count < len(_TENS) and number >= _TENS[count]:
+        count += 1
+    end, rest = at + count + (decimals > 0), np.uint64(number)
+    text[end - decimals - 1] = _POINT
+    for i in range(count):
+        text[np.uintp(end - 1 - i - (0 < decimals <= i))] = _ZERO + rest % np.uint64(10)
+        rest //= np.uint64(10)
     return end

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench reference
 
 demo: .venv/installed
 	$(BIN)/likeliest tag train examples/tagged.txt -o .venv/demo.tagger
@@ -19,6 +19,9 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/run.py $(ONLY)
+
+reference: .venv/installed
+	$(BIN)/python docs/reference.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

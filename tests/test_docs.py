@@ -7,6 +7,7 @@ lines below it are its output, standard error included. In both, `...` stands fo
 import doctest
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -53,5 +54,14 @@ def test_examples_run_as_shown(page, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        other = page.parent / target if target else page
+        assert other.exists(), target
+        if heading:
+            titles = re.findall(r"^#+ (.*)", other.read_text("utf-8").lower(), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles], target
+
+
+def test_the_reference_is_current():
+    expected = runpy.run_path(ROOT / "docs/reference.py")["page"]()
+    assert (ROOT / "docs/reference.md").read_text("utf-8") == expected, "run `make reference`"

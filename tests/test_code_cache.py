@@ -17,11 +17,11 @@ print(len(compilations.buffer))
 """
 
 
-def compiles(cache):
+def compiles(cache, prelude=""):
     """Whether a new process has to compile. Its answers must be right either way."""
     environment = os.environ | {"LIKELIEST_CACHE": str(cache)}
     *answers, count = map(
-        float, subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment).split()
+        float, subprocess.check_output([sys.executable, "-c", prelude + SCRIPT], env=environment).split()
     )
     assert answers == approx([math.log(1 / 2), math.log(1 / 8)])
     return count > 0
@@ -47,3 +47,9 @@ def test_damaged_code_and_code_of_another_signature_are_replaced(cache):
     second.write_bytes(content)
     assert compiles(cache)
     assert not compiles(cache)
+
+
+def test_a_user_with_no_home_compiles():
+    assert compiles(
+        "", "import platformdirs\ndef fail(_): raise RuntimeError\nplatformdirs.user_cache_dir = fail"
+    )

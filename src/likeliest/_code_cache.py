@@ -21,6 +21,8 @@ from xxhash import xxh3_64, xxh3_64_digest, xxh3_64_hexdigest
 
 from likeliest._files import writing
 
+_UNUSABLE = (OSError, RuntimeError)  # The second is for a user with no home.
+
 
 class CodeCache(caching.NullCache):  # type: ignore[misc]
     """What a Numba dispatcher asks for code. A file that cannot be read or written means compiling again."""
@@ -35,7 +37,7 @@ class CodeCache(caching.NullCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             content = self._path(signature, context.codegen()).read_bytes()
-        except OSError:
+        except _UNUSABLE:
             return None
         if content[:8] != xxh3_64_digest(content[8:]):
             return None
@@ -46,8 +48,9 @@ class CodeCache(caching.NullCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # The code holds an address in this process.
             return
-        path, content = self._path(signature, result.codegen), serialize.dumps(result._reduce())
-        with suppress(OSError):
+        content = serialize.dumps(result._reduce())
+        with suppress(*_UNUSABLE):
+            path = self._path(signature, result.codegen)
             path.parent.mkdir(parents=True, exist_ok=True)
             with writing(path) as stream:
                 stream.write(xxh3_64_digest(content) + content)

@@ -7,6 +7,7 @@ from likeliest._lazy import names_of
 if TYPE_CHECKING:
     from likeliest.evaluate.brackets import BracketScores, evaluate_brackets
     from likeliest.evaluate.cross_validation import CrossValidation, cross_validate
+    from likeliest.evaluate.spans import find_spans
     from likeliest.evaluate.tagging import TaggingScores, evaluate_tagger
     from likeliest.evaluate.transcripts import WordErrors, read_transcripts, word_errors
     from likeliest.evaluate.tuning import Tuned, tune
@@ -20,6 +21,7 @@ __all__ = [
     "cross_validate",
     "evaluate_brackets",
     "evaluate_tagger",
+    "find_spans",
     "read_transcripts",
     "tune",
     "word_errors",
@@ -36,6 +38,7 @@ __getattr__, __dir__ = names_of(
     Tuned="tuning",
     tune="tuning",
     WordErrors="transcripts",
+    find_spans="spans",
     read_transcripts="transcripts",
     word_errors="transcripts",
 )

@@ -6,10 +6,10 @@
 0 for a small input, 1 for the usual, or 10. It yields pairs: a name, and a function or a command line.
 """
 
+import gc
 import re
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from importlib import import_module
 from pathlib import Path
@@ -19,16 +19,16 @@ from harness import best_time, duration, print_table, run_process
 SCALES = (0, 1, 10)
 
 
-def time_function(function):
-    """Calls that are over in an instant are repeated, and slow ones are not."""
-    start = time.perf_counter()
-    function()
-    first = time.perf_counter() - start
-    return best_time(function, min(max(int(0.1 / first), 1), 100), warm_up=False)
-
-
-def time_once(function):
-    return best_time(function, 1, warm_up=False)
+def time_function(function, warm_up):
+    """The best of the calls that start within a third of a second, up to 100."""
+    if warm_up:
+        function()
+    gc.freeze()  # The other jobs' inputs are no part of this one's work.
+    times = []
+    while sum(times) < 1 / 3 and len(times) < 100:
+        times.append(best_time(function, 1, warm_up=False))
+    gc.unfreeze()
+    return min(times)
 
 
 def measure(part, pattern):
@@ -39,7 +39,7 @@ def measure(part, pattern):
                 if not re.search(pattern, name):
                     continue
                 if callable(job):
-                    calls[name].append(time_once(job) if scale == 10 else time_function(job))
+                    calls[name].append(time_function(job, warm_up=scale < 10))
                     continue
                 if scale == 0:
                     with tempfile.TemporaryDirectory() as empty:

@@ -111,7 +111,7 @@ def clean(tmp_path_factory, run):
     for path in [*(ROOT / "examples").glob("**/*.*"), *(ROOT / "tests/stored").iterdir()][::-1]:
         shutil.copy(path, folder)
     for name, text in TYPED.items():
-        (folder / name).write_text(text)
+        (folder / name).write_bytes(text.encode())
     shutil.copy(folder / "gold.mrg", folder / "parsed.mrg")
     NgramCounts.from_text(folder / "text.txt", 3).save(folder / "text.counts")
     with warnings.catch_warnings(action="ignore"):

@@ -19,10 +19,9 @@ from harness import best_time, duration, print_table, run_process
 SCALES = (0, 1, 10)
 
 
-def time_function(function, warm_up):
+def time_function(function):
     """The best of the calls that start within a third of a second, up to 100."""
-    if warm_up:
-        function()
+    function()  # Loads compiled code, and touches fresh memory, which can cost more than the job.
     gc.freeze()  # The other jobs' inputs are no part of this one's work.
     times = []
     while sum(times) < 1 / 3 and len(times) < 100:
@@ -39,7 +38,7 @@ def measure(part, pattern):
                 if not re.search(pattern, name):
                     continue
                 if callable(job):
-                    calls[name].append(time_function(job, warm_up=scale < 10))
+                    calls[name].append(time_function(job))
                     continue
                 if scale == 0:
                     with tempfile.TemporaryDirectory() as empty:

@@ -27,6 +27,7 @@ TEXTS = {
 SAVINGS = {
     "clean": str.encode,
     "bom": lambda text: text.encode("utf-8-sig"),
+    "crlf, written as text on Windows": lambda text: text.replace("\n", "\r\r\n").encode(),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "no last newline": lambda text: text.rstrip("\n").encode(),

@@ -1,3 +1,6 @@
+import re
+from itertools import product
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,6 +19,13 @@ def test_blocks_hold_whole_lines_whatever_their_size(write, size):
     blocks = list(read_blocks(write("\ufeffé a\r\n\r\n\ufeffb\u2028c\rd"), size=size))
     lines = [numbered for block in blocks for numbered in enumerate(block.lines(), block.first_line)]
     assert lines == [(1, "é a"), (2, ""), (3, "b\u2028c"), (4, "d")]
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 100])
+def test_line_ends_do_not_depend_on_where_blocks_are_cut(write, size):
+    for text in map("".join, product("a\r\n", repeat=5)):
+        wanted = re.sub(r"\r{1,2}\n|\r", "\n", text).removesuffix("\n") + "\n"
+        assert "".join(block.text for block in read_blocks(write(text), size=size)) == wanted
 
 
 def test_a_line_past_the_limit_is_refused(write):

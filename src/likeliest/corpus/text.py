@@ -1,7 +1,6 @@
 """Turns a file into lines, and a line into tokens, by one rule everywhere."""
 
 import codecs
-import io
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -66,12 +65,12 @@ def read_blocks(
 ) -> Iterator[Block]:
     """The text of a file in blocks of about `size` bytes; from a pipe, as soon as lines arrive.
 
-    Byte order marks are dropped, and CRLF and CR become LF.
+    Byte order marks are dropped, and every kind of line end becomes LF.
     """
     waiting: list[str] = []
     line, waiting_size = 1, 0
     try:
-        for text in _decoded(path, encoding, size):
+        for text in _with_line_feeds(_decoded(path, encoding, size)):
             end = text.rfind("\n") + 1
             if waiting_size + (text.find("\n") if end else len(text)) > longest:
                 cause = f"a line is longer than the limit of {longest:,} characters"
@@ -96,10 +95,22 @@ def _without_marks(text: str) -> str:
     return text.removeprefix(_BOM).replace("\n" + _BOM, "\n") if _BOM in text else text
 
 
+def _with_line_feeds(texts: Iterator[str]) -> Iterator[str]:
+    """CR CR LF, which Python's `csv` writes on Windows, is one line end, since blank lines end sentences."""
+    held = ""
+    for text in texts:
+        if held or "\r" in text:
+            text = held + text
+            held = text[-2:][len(text[-2:].rstrip("\r")) :]
+            text = text.removesuffix(held).replace("\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        yield text
+    yield "\n" * len(held)
+
+
 def _decoded(path: PathLike, encoding: str, size: int) -> Iterator[str]:
     try:
         b"\0\0\0\0".decode(encoding)  # Also refuses codecs such as "hex", which do not give text.
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+        decoder = codecs.getincrementaldecoder(encoding)()
     except (LookupError, UnicodeError):
         raise InputError(f"there is no text encoding {quoted(encoding)}", "try utf-8 or cp1252") from None
     with reading(path) as stream:

@@ -182,6 +182,10 @@ def test_frames(library):
     assert fit.log_likelihood == HMM.fit([first, second], 2).log_likelihood
     assert fit.model.log_likelihood_many(frame).sum() == approx(fit.log_likelihood)
     assert fit.model.log_likelihood(frame[["time", "load"]]) == fit.model.log_likelihood(frame["load"])
+    alone = library.DataFrame({"pump": ["a"] * 400, "load": load})
+    assert fit.model.log_likelihood(alone) == fit.model.log_likelihood(frame["load"])
+    with pytest.raises(InputError, match="'id' is absent, and 'pump' may name sequences"):
+        fit.model.log_likelihood_many(library.DataFrame({"pump": ["a", "b"] * 200, "load": load}))
 
 
 @pytest.mark.parametrize("hmm", [TWO, STRUCTURES["counts"], STRUCTURES["a cycle of symbols"]])

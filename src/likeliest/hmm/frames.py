@@ -132,6 +132,8 @@ def gather(source: Columns, choice: Choice) -> Gathered:
             str(name).isdecimal() for name in wanted
         )
         chosen = list(range(len(wanted))) if unnamed else [_find(source, name) for name in wanted]
+    if grouping is None and choice.usual_sequence_column:
+        _refuse_other_grouping(source, {*chosen, labelling}, choice.usual_sequence_column)
     values = _values(source, chosen, choice.numeric)
     names, order, lengths = None, np.arange(len(values)), np.array([len(values)])
     if grouping is not None:
@@ -185,6 +187,16 @@ def _features(source: Columns, taken: set[int | None], numeric: bool | None) -> 
         cause += f", since {quoted(source.names[doubtful[0]])} may name sequences, states or times"
     cure = "choose with --columns, --sequence-column and --label-column (in Python, columns= and so on)"
     raise InputError(cause, cure)
+
+
+def _refuse_other_grouping(source: Columns, taken: set[int | None], usual: str) -> None:
+    """Without the model's sequence column the rows are one sequence, unless it may have another name."""
+    for index, name in enumerate(source.names):
+        if index in taken or _is_clock(source, index) or _is_measurement(source, index):
+            continue
+        if len(set(source.values(index)) - {None}) > 1:
+            cause = f"the sequence column {quoted(usual)} is absent, and {quoted(name)} may name sequences"
+            raise InputError(cause, f"call it {quoted(usual)} if it does, and else leave it out")
 
 
 def _is_clock(source: Columns, index: int) -> bool:

@@ -1,6 +1,7 @@
 """Numbers the words, tags or states of a model."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Any, Generic, TypeVar
@@ -59,7 +60,9 @@ class Vocabulary(Generic[Name]):
 def require_tokens(tokens: object, what: str = "words") -> None:
     """Refuse a string where its tokens are expected, since it would be read a character at a time."""
     if isinstance(tokens, str | bytes):
-        raise InputError(f"expected a list of {what}, but got a string", "split it into tokens first")
+        is_path = os.path.exists(tokens) and len(tokens) > 2  # noqa: PTH110
+        cure = f"read the {what} from it first" if is_path else "split it into tokens first"
+        raise InputError(f"expected a list of {what}, but got {'a path' if is_path else 'a string'}", cure)
 
 
 def as_sequence(items: Iterable[Any], what: str, ordered: bool = True) -> Sequence[Any]:

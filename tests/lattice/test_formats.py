@@ -327,3 +327,15 @@ def test_a_link_that_is_cut_or_repeats_a_field_is_named(write, ending, message):
     links = "".join(f"J={n} S={n} E={n + 1} W=a a=-1\n" for n in range(29))
     with pytest.raises(InputError, match=f"line 62: .*{message}"):
         Lattice.load(write(f"VERSION=1.0\n{nodes}{links}J=29 S=29 E=30 {ending}", "cut.slf"))
+
+
+def test_each_word_of_a_mesh_has_its_own_times(write):
+    mesh = write(
+        "name u\nnumaligns 3\nposterior 1\n"
+        "align 0 printing 0.9 you 0.1\ninfo 0 printing 0.0 0.6 0 0 : :\ninfo 0 you 0.0 0.2 0 0 : :\n"
+        "align 1 *DELETE* 0.9 think 0.1\ninfo 1 think 0.2 0.4 0 0 : :\n"
+        "align 2 in 1\ninfo 2 in 0.8 0.1 0 0 : :\n"
+    )
+    best = Lattice.load(mesh).best_path()
+    assert (best.words, best.log_probability) == (["printing", "in"], pytest.approx(math.log(0.81)))
+    assert best.times == [pytest.approx((0, 0.6)), pytest.approx((0.8, 0.9))]

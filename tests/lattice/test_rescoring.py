@@ -148,3 +148,11 @@ def test_a_model_that_knows_none_of_the_words_is_reported(bigrams):
 def test_a_file_name_is_no_model():
     with pytest.raises(InputError, match=r"NgramModel\.load"):
         Lattice.from_choices([["a"]]).rescore("model.arpa")
+
+
+def test_a_model_of_characters_rescores_characters_and_not_words():
+    model = NgramModel.train(["a ship", "a shop"], 3, characters=True, smoothing="witten-bell")
+    spelt = Lattice.from_choices([["s"], ["h"], {"l": 0.6, "i": 0.4}, ["p"]])
+    assert spelt.rescore(model).best_path().words == list("ship")
+    with pytest.raises(InputError, match="the model is of characters"):
+        Lattice.from_choices([["a"], {"shlp": 0.6, "ship": 0.4}]).rescore(model)

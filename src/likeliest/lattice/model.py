@@ -32,6 +32,7 @@ from likeliest.lattice.results import (
 )
 from likeliest.lattice.words import spoken
 from likeliest.limits import TIME_LIMIT
+from likeliest.vocabulary import require_tokens
 
 if TYPE_CHECKING:
     from likeliest.explain.explanation import Explanation
@@ -245,6 +246,7 @@ class Lattice:
         """
         check_objective(objective)
         _seconds(time_limit)
+        require_tokens(lattices, "lattices")
         admission = Admission()
 
         def decode(lattice: Lattice) -> Hypothesis | LikeliestError:

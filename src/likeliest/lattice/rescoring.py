@@ -28,7 +28,8 @@ _FEW_ARCS = 300
 
 def rescored(content: Content, model: NgramModel, scales: Scales) -> Content:
     if not isinstance(model, NgramModel):
-        raise InputError(f"expected an NgramModel, but got {type(model).__name__}", "use NgramModel.load")
+        cure = "use NgramModel.load, or the merge() of a Mixture"
+        raise InputError(f"expected an NgramModel, but got {type(model).__name__}", cure)
     if not content.has_path:
         return content.with_scales(scales)
     rescoring = _Rescoring(Finished(content.graph, content.words, content.times), model)
@@ -126,6 +127,10 @@ class _Deferred(Content):
 def _word_ids(words: Sequence[str], model: NgramModel) -> Integers:
     """The model's id for each label, and at the end `NO_WORD`, which that label indexes."""
     ids = word_ids(model, words)
+    for word in words if model.reading.characters else ():
+        if len(word) > 1 and word != model.lexicon.unknown_word:
+            cause = f"the model is of characters, but the lattice has the word {quoted(word)}"
+            raise InputError(cause, "use a model of words, or give each character an arc")
     if len(ids) >= 5 and np.count_nonzero(ids == model.lexicon.unknown) > 0.9 * len(ids):
         message = "the model lacks nearly all of a lattice's words; check their case, and --symbols"
         warnings.warn(message, LikeliestWarning, 5)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from likeliest._arrays import Array, Floats, Integers
+from likeliest._arrays import Array, Integers
 from likeliest.corpus.text import Block, split_tokens
 from likeliest.errors import InputError, NoPathError, quoted
 from likeliest.lattice.draft import Draft
 from likeliest.lattice.formats.fields import Lines, split_lines
 from likeliest.lattice.formats.nodes import CUT_SHORT, TOO_MANY_TO_TYPE, check_count
 from likeliest.lattice.formats.symbols import one_token
-from likeliest.lattice.graph import Arcs
+from likeliest.lattice.graph import NO_WORD, Arcs
 from likeliest.lattice.results import Candidate
 from likeliest.vocabulary import Vocabulary
 
@@ -48,7 +48,8 @@ def parse(block: Block) -> Draft:
     _check_sums(np.bincount(slots, posteriors, len(numbers)), len(slots), lines)
     name = " ".join(split_tokens(found[1])) if (found := _NAME.search(block.text)) else None
     arcs = Arcs.of(slots, slots + 1, labels, np.log(posteriors))
-    return Draft(arcs, words, 0, len(numbers), len(numbers) + 1, _times(lines["info"], arcs, words), name)
+    draft = Draft(arcs, words, 0, len(numbers), len(numbers) + 1, id=name)
+    return _with_times(draft, words, lines["info"]) if len(lines["info"].first) and len(slots) else draft
 
 
 def _by_key(lines: Lines) -> dict[str, Lines]:
@@ -88,20 +89,28 @@ def _check_sums(sums: Array, choices: int, lines: dict[str, Lines]) -> None:
         raise NoPathError(f"position {position} has no choice with a weight above zero", position)
 
 
-def _times(info: Lines, arcs: Arcs, words: list[str]) -> Floats | None:
-    """Each slot starts with its likeliest timed word, and the last one ends with it."""
-    if not len(info.first) or not len(arcs.label):
-        return None
+def _with_times(draft: Draft, words: list[str], info: Lines) -> Draft:
+    """Each slot starts with its likeliest timed word. A word with other times gets two nodes of its own."""
+    arcs, width = draft.arcs, len(words) + 1.0
     spellings, timed_words = info.column(2).words()
-    labels = Vocabulary(words).encode(timed_words)[spellings]
-    keys = info.column(1).numbers() * (len(words) + 1) + labels
-    _, timed, lines = np.intersect1d(arcs.source * (len(words) + 1.0) + arcs.label, keys, return_indices=True)
+    keys = info.column(1).numbers() * width + Vocabulary(words).encode(timed_words)[spellings]
+    _, timed, lines = np.intersect1d(arcs.source * width + arcs.label, keys, return_indices=True)
+    start, length = (info.column(field).numbers()[lines] for field in (3, 4))
+    slots, end = arcs.source[timed], start + length
     best_first = np.argsort(-arcs.acoustic[timed], kind="stable")
-    slots, chosen = np.unique(arcs.source[timed[best_first]], return_index=True)
-    start, length = (info.column(field).numbers()[lines[best_first[chosen]]] for field in (3, 4))
-    times = np.zeros(arcs.target.max() + 1)
-    times[slots + 1], times[slots] = start + length, start
-    return np.maximum.accumulate(times)
+    chosen = best_first[np.unique(slots[best_first], return_index=True)[1]]
+    times = np.zeros(draft.node_count)
+    times[slots[chosen] + 1], times[slots[chosen]] = end[chosen], start[chosen]
+    times = np.maximum.accumulate(times)
+    apart = ~(np.isclose(start, times[slots], 0, 1e-6) & np.isclose(end, times[slots + 1], 0, 1e-6))
+    before, after = draft.node_count + np.arange(2 * apart.sum()).reshape(2, -1)
+    source, target = arcs.source.copy(), arcs.target.copy()
+    source[timed[apart]], target[timed[apart]] = before, after
+    links = Arcs.of(np.append(slots[apart], after), np.append(before, slots[apart] + 1), NO_WORD)
+    times = np.concatenate([times, start[apart], end[apart]])
+    return draft._replace(
+        arcs=Arcs.of(source, target, *arcs[2:]).joined(links), node_count=len(times), times=times
+    )
 
 
 def write(network: list[list[Candidate]], name: str) -> Iterator[bytes]:

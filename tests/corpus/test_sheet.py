@@ -114,6 +114,12 @@ def test_a_summary_row_is_left_out_aloud(write):
         np.testing.assert_equal(read(write(CLEAN + "Total,5.75,1186\n", "t.csv")).values, EXPECTED)
 
 
+def test_a_total_and_an_average_are_both_left_out(write):
+    with pytest.warns(LikeliestWarning, match="the summary row"):
+        found = read(write(CLEAN + "Total,5.75,1186\nAverage,1.4,296\n", "t.csv"))
+    np.testing.assert_equal(found.values, EXPECTED)
+
+
 def test_one_column_of_decimal_commas_needs_the_option(write):
     path = write("load\n1,5\n-2,25\n0,5\n", "t.csv")
     with pytest.raises(InputError, match="--decimal"):

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, groupby, islice, pairwise
 from typing import NamedTuple
 
 from likeliest.corpus.headings import Heading, heading_of, refuse_title, take_odd_heading, take_preamble
@@ -15,6 +15,8 @@ _SAMPLE_PARAGRAPHS, _SAMPLE_ROWS = 50, 400
 _ROWS_TO_JUDGE = 10
 _CLOSING_QUOTE = re.compile(r'"(?<=[^\t\n]")[\t\n]')
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*(e[-+]?[0-9]+)?", re.IGNORECASE)
+DATE_OR_TIME = re.compile(r".{0,10}?[0-9]+[-/:. ][0-9A-Za-z]+[-/:., ]+[0-9]|[0-9]+[-/:][0-9]+$")
 DOCUMENT_MARK = "-DOCSTART-"
 
 
@@ -104,15 +106,42 @@ def read_columns(paragraphs: Iterable[Block], path: str, column: str | int | Non
     sample = sample_of(first)
     if not (preamble := take_preamble(sample)):
         refuse_title(list(chain(*sample)))
-        take_odd_heading(sample)
+    had_heading = bool(preamble) or take_odd_heading(sample)
     if not sample:
         return
     shape = Shape.of(preamble, sample, 2)
     label_index = _label_index(column, shape, sample)
+    if not shape.heading:
+        _refuse_tables(shape, sample, had_heading)
     first = [rest for run in first if (rest := run.from_line(sample[0][0][0])).text]
     for sentence in chain.from_iterable(map(shape.sentences, chain(first, runs))):
         words, labels = shape.columns(sentence, shape.word_index, label_index)
         yield Labelled(words, labels, path, sentence.first_line, column=column and label_index + 1)
+
+
+def _refuse_tables(shape: Shape, sample: list[list[NumberedLine]], had_heading: bool) -> None:
+    """With no heading to name it, the column that is taken for the words must look the part."""
+    rows = [tabbed_fields(line) if shape.tabbed else split_tokens(line) for _, line in chain(*sample)]
+    rows = [row for row in rows if len(row) == shape.width or shape.tabbed]
+    if 2 * sum(row[0].count(" ") == row[-1].count(" ") > 0 for row in rows if len(row) > 1) > len(rows):
+        cure = "put the labels on the line below the words, or write word/TAG"
+        raise InputError("each row holds a whole sentence, and then its labels", cure)
+    cells = [row[shape.word_index] for row in rows if len(row) > shape.word_index + 2]
+    if 2 * len(cells) > len(rows) and (
+        is_index(cells) or (had_heading and all(map(_NUMBER.fullmatch, cells)))
+    ):
+        cure = "name the columns in a first row (sentence, word, tag), or give an hmm command --label-column"
+        raise InputError(f"column {shape.word_index + 1} does not seem to hold the words", cure)
+
+
+def is_index(cells: list[str]) -> bool:
+    """Whether a column tells the time, counts the rows, or names runs of them."""
+    if len(cells) < 3:
+        return False
+    if all(cell.isdecimal() and len(cell) < 19 for cell in cells):
+        return cells == sorted(cells, key=int)
+    runs = [cell for cell, _ in groupby(cells)]
+    return all(map(DATE_OR_TIME.match, cells)) or 2 <= len(set(runs)) == len(runs) <= len(cells) / 2
 
 
 def sample_of(paragraphs: list[Block]) -> list[list[NumberedLine]]:

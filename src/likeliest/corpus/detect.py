@@ -36,6 +36,10 @@ def detect_format(lines: list[str]) -> str:
         cure = "name two columns word and tag in a first row, or use `likeliest hmm fit --label-column`"
         raise InputError("this is comma- or semicolon-separated text, but not of two columns", cure)
     if one_token_a_line(lines):
+        above, below = (set("".join(chain(*rows[start::2]))) for start in (0, 1))
+        if len(above & below) >= max(3, 0.8 * len(above | below)):
+            cure = "use `likeliest hmm fit` if there are none, and else give --format paired"
+            raise InputError("every second line is like the one above it, and not like its labels", cure)
         return "paired"
     if all(is_slashed(row[0]) for row in rows):
         raise InputError("only some of these words have a /TAG", _FORMS)

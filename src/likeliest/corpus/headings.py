@@ -61,12 +61,14 @@ def take_preamble(runs: list[list[NumberedLine]]) -> list[NumberedLine]:
     return first[:count]
 
 
-def take_odd_heading(runs: list[list[NumberedLine]]) -> None:
+def take_odd_heading(runs: list[list[NumberedLine]]) -> bool:
     """A first row is no data if its label is a word that never recurs, where labels are written otherwise."""
     first, *others = [split_tokens(line)[-1].strip('"') for _, line in chain(*runs)] or [""]
     is_word = first.isalpha() and len(first) > 2 and not first.isupper() and first not in others
     if is_word and len(others) > 1 and (first.lower() in _LABEL_NAMES or all(map(_is_code, others))):
         _take_line(runs)
+        return True
+    return False
 
 
 def _take_line(runs: list[list[NumberedLine]]) -> None:

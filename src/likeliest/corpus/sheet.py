@@ -88,7 +88,11 @@ class Sheet:
         return first + np.flatnonzero(kept)
 
     def _drop_summary(self) -> None:
-        if len(self._rows) and _SUMMARY.fullmatch(self._texts(0, self._rows[-1:])[0].strip()):
+        seen = set()
+        while len(self._rows) and _SUMMARY.fullmatch(name := self._texts(0, self._rows[-1:])[0].strip()):
+            if name in seen:
+                return
+            seen.add(name)
             message = f"{self._path}, line {self.lines[-1]}: the summary row is left out"
             warnings.warn(message, LikeliestWarning, stacklevel=2)
             self._rows = self._rows[: np.flatnonzero(self._cells.filled[self._rows[:-1]]).max(initial=-1) + 1]

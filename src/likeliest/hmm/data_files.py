@@ -10,6 +10,7 @@ from likeliest._arrays import offsets_from
 from likeliest._files import plain_suffix
 from likeliest._kinds import kind_of
 from likeliest.corpus import FORMATS, Labelled, read_blocks, split_tokens
+from likeliest.corpus.columns import is_index
 from likeliest.corpus.labelled import labelled_in
 from likeliest.corpus.lines import DATA_MARK, is_fasta, is_slashed, read_fasta
 from likeliest.corpus.numbers import MISSING, is_number, numbers_in
@@ -104,6 +105,9 @@ def _is_table(path: str, sample: list[str], choice: Choice) -> bool:
     body = sample[len(sample) // 2 :]
     if 2 * sum(bool(re.search(r"[^ ][,;][^ ]|[0-9][,;]", line)) for line in body) > len(body):
         return len({len(re.findall("[,;]", line)) for line in body}) == 1
+    tabs = {line.count("\t") for line in sample}
+    if len(tabs) == 1 and min(tabs) > 1 and is_index([line.partition("\t")[0] for line in sample[1:]]):
+        return True
     rows = [split_tokens(line) for line in body]
     if len({len(row) for row in rows}) != 1 or not all(
         _is_reading(cell) for cell in islice(chain(*rows), _SAMPLE_TOKENS)

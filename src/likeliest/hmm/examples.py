@@ -1,5 +1,6 @@
 """Labelled sequences, from lists, corpora or tables, numbered once so that they can be counted many times."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -14,6 +15,9 @@ from likeliest.hmm.frames import Choice, Gathered
 from likeliest.hmm.parameters import in_order, vocabulary_of
 from likeliest.hmm.symbols import lowercased
 from likeliest.vocabulary import Vocabulary
+
+_SAMPLE = 100
+_DECIMAL = re.compile(r"-?[0-9]+[.,][0-9]+")
 
 
 class Source(NamedTuple):
@@ -84,6 +88,7 @@ def examples_of(corpus: Any, source: Source, numeric: bool, lowercase: bool, cha
 
         emitted = Vocabulary[Any]([]), as_features(found.values)
     else:
+        _refuse_measurements(found.values[:_SAMPLE])
         emitted = _numbered(lowercased(found.values) if lowercase else found.values, "symbol")
     reading = {
         "lowercase": bool(lowercase),
@@ -92,6 +97,14 @@ def examples_of(corpus: Any, source: Source, numeric: bool, lowercase: bool, cha
         "sequence_column": found.sequence_column,
     }
     return Examples(*_numbered(found.labels or [], "state"), *emitted, found.lengths, reading)
+
+
+def _refuse_measurements(values: Sequence[Any]) -> None:
+    """As symbols, numbers that seldom recur would match nothing later."""
+    decimals = {text for text in map(str, values) if _DECIMAL.fullmatch(text)}
+    if 2 * len(decimals) > max(len(values), 8):
+        cure = "give --emissions gaussian (in Python, emissions=)"
+        raise InputError(f"the observations are measurements, such as {min(decimals)}, not symbols", cure)
 
 
 def _from_corpus(corpus: Any, source: Source, numeric: bool, characters: bool) -> Gathered:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from likeliest._arrays import Floats, Integers
+from likeliest.corpus.columns import DATE_OR_TIME
 from likeliest.errors import InputError, quoted
 from likeliest.vocabulary import Vocabulary, as_sequence
 
@@ -16,7 +17,6 @@ _MOST_ASSUMED_SYMBOLS = 64
 _SAMPLE = 1000
 _LIKE_AN_ID = re.compile(r".*(id|seq|sequence|subject|patient|session|trial|series|group|state|label)", re.I)
 _LIKE_A_TIME = re.compile(r"(.*[ _])?(t|time|timestamp|date|year|month|week|day|hour|step|index)", re.I)
-_DATE_OR_TIME = re.compile(r".{0,10}?[0-9]+[-/:. ][0-9A-Za-z]+[-/:., ]+[0-9]|[0-9]+[-/:][0-9]+$")
 
 
 class Columns(Protocol):
@@ -203,7 +203,7 @@ def _is_clock(source: Columns, index: int) -> bool:
     """Whether a column counts rows, tells the time, or names each row."""
     if not source.is_numeric(index):
         cells = [str(cell) for cell in source.values(index, _SAMPLE) if cell is not None]
-        return len(set(cells)) == len(cells) or all(map(_DATE_OR_TIME.match, cells))
+        return len(set(cells)) == len(cells) or all(map(DATE_OR_TIME.match, cells))
     values = source.numbers(index)
     steps = np.diff(values[~np.isnan(values)])
     if len(steps) < 2:

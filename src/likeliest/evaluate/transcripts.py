@@ -20,6 +20,8 @@ from likeliest.vocabulary import as_sequence
 Transcripts = Mapping[str, Sequence[str]]
 
 _BRACKETED = re.compile(r"\((.+)\)")
+# What `decode --confidence` and `nbest` print.
+_SCORED = re.compile(r"\S+(( \S+ [01]\.[0-9]{3})+| [0-9]+ -?[0-9]+\.[0-9]{4}( .*)?)")
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,8 @@ def _warn_of_case(true: Collection[str], found: Collection[str]) -> None:
 
 def reference_of(name: str | None, references: Transcripts) -> Sequence[str]:
     """Without the tokens that lattices drop too, such as the <s> and </s> of Sphinx's transcripts."""
+    if not isinstance(references, Mapping):
+        raise InputError("the references are not a dict from ids to words", "use read_transcripts")
     key: Any = name if name in references else id_token(name)
     if key in references:
         return spoken(references[key])
@@ -135,7 +139,10 @@ def _lines(path: str, encoding: str) -> list[tuple[int, list[str]]]:
     lines = [
         (number, tokens) for number, line in read_lines(path, encoding) if (tokens := split_tokens(line))
     ]
-    kind = kind_of("\n".join(" ".join(tokens) for _, tokens in lines[:20]).encode())
+    head = [" ".join(tokens) for _, tokens in lines[:20]]
+    spoken_head = [line for line in head if " " in line]
+    scored = spoken_head and all(map(_SCORED.fullmatch, spoken_head))
+    kind = "a list of words with scores" if scored else kind_of("\n".join(head).encode())
     if kind or not lines:
         cause = f"this is {kind}, not transcripts" if kind else "the file holds no transcripts"
         raise InputError(cause, "give a line of `id word ...` for each utterance", path)

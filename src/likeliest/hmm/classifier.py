@@ -54,6 +54,7 @@ class HMMClassifier:
         ):
             raise InputError("a classifier needs a mapping from the name of each class to its HMM")
         self._models = dict(models)
+        _check_columns(self._models)
         self._ratios = _shares(self._models) if priors is None else _checked_priors(priors, list(models))
         with np.errstate(divide="ignore"):
             self._log_priors = np.log(list(self.priors.values()))
@@ -212,3 +213,13 @@ def _checked_priors(priors: Mapping[str, Any], labels: list[str]) -> dict[str, t
         cure = 'give numbers between 0 and 1 that sum to 1, or fractions such as "1/3"'
         raise InputError(f"the priors are {', '.join(f'{value:g}' for value in values)}", cure)
     return ratios
+
+
+def _check_columns(models: Mapping[str, HMM]) -> None:
+    """All the classes are given the same features, in one order."""
+    places: dict[str, int] = {}
+    for model in models.values():
+        for place, name in enumerate(model.parameters.columns or ()):
+            if places.setdefault(name.lower(), place) != place:
+                cure = "fit them all with the same --columns (in Python, columns=)"
+                raise InputError(f"the classes have the column {quoted(name)} in different places", cure)

@@ -64,6 +64,8 @@ def load(
         if is_json(path) or not Path(path).is_file() or _starts_as_json(path):
             return from_json(_read_json(path, format, encoding))
     except InputError as error:
+        if "--encoding" in (error.cure or ""):  # Which is for a command's data, not its model.
+            raise InputError(error.cause, "save it as UTF-8, or in Python give encoding=", path) from None
         raise error.at(path) from None
     with _store.loading(path, format) as stored:
         return from_arrays(stored.settings, stored.arrays)

@@ -57,6 +57,13 @@ class Reader:
         given = self._sequence(observations)
         return Observed(steps_of(self._coder.rows(given)), given)
 
+    def step(self, observation: Any) -> Any:
+        """A row of a frame, or a dict, gives its features by name."""
+        names = self._choice.columns
+        if not (hasattr(observation, "keys") and names and all(name in observation for name in names)):
+            return observation
+        return observation[names[0]] if self._is_scalar else [observation[name] for name in names]
+
     def many(self, batch: Any, lengths: Any = None) -> Observed:
         """A list of sequences, an array with one in each row, a frame, or one flat sequence and `lengths`."""
         if lengths is None and is_frame(batch):
@@ -121,11 +128,13 @@ class Reader:
         return joined(batch), offsets_of(batch)
 
 
-def choice_of(parameters: Parameters) -> Choice:
-    numeric, usual = parameters.numeric, parameters.sequence_column
-    return Choice(
-        parameters.columns, None, None, numeric is not None, usual, numeric.shape[1] if numeric else 1
-    )
+def choice_of(parameters: Parameters, columns: Sequence[str | int] | None = None) -> Choice:
+    """Other `columns` stand for the model's in turn, but its own are matched by name."""
+    numeric, usual, own = parameters.numeric, parameters.sequence_column, parameters.columns
+    names = [str(name).lower() for name in columns] if isinstance(columns, list | tuple) else []
+    if not columns or (sorted(names) == sorted(map(str.lower, own or ())) and not "".join(names).isdecimal()):
+        columns = own or columns
+    return Choice(columns or None, None, None, numeric is not None, usual, numeric.shape[1] if numeric else 1)
 
 
 def joined(batch: Sequence[Any]) -> Any:

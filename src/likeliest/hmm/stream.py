@@ -50,7 +50,7 @@ class Stream:
 
     def update(self, observation: Any) -> Floats:
         """P(state | everything so far). After an error the stream is as it was, and can go on."""
-        probabilities: Floats = self.extend([observation])[0]
+        probabilities: Floats = self.extend([self._reader.step(observation)])[0]
         return probabilities
 
     def extend(self, observations: Any) -> Floats:

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -61,7 +62,8 @@ def print_each(work: Work, as_text: Callable[[Record], str], options: dict[str, 
     from likeliest.grammar import Grammar
 
     grammar = Grammar.load(options.pop("grammar"), options.pop("weights"), encoding=options["encoding"])
-    as_json, outcomes = options.pop("as_json"), _lattices if options.pop("lattice") else _sentences
+    as_json = options.pop("as_json")
+    outcomes = _lattices if options.pop("lattice") else partial(_sentences, is_learned=grammar.is_learned)
     with Failures(as_json) as failures:
         for path, line, keys, result in outcomes(lambda source: work(grammar, source), **options):
             if isinstance(result, LikeliestError):
@@ -116,6 +118,7 @@ def _sentences(
     tagged: bool,
     tagger: str | None,
     encoding: str,
+    is_learned: bool,
     **_: Any,
 ) -> Iterator[Outcome]:
     from likeliest._files import files_in
@@ -142,6 +145,9 @@ def _sentences(
         for block in read_blocks(path, encoding):
             if block.first_line == 1:
                 _refuse_other_kinds(block.text, path)
+                # A written grammar names the words that it lacks, but a learned one takes any.
+                if is_learned and not tagged and _has_tags(block.text[:8192]):
+                    raise InputError("these words have tags, as word/TAG", "add --tagged", path)
             lines = enumerate(block.lines(), block.first_line)
             yield from parallel_map(
                 attempt, [(path, *line) for line in lines if split_tokens(line[1])], ahead=16
@@ -158,3 +164,11 @@ def _refuse_other_kinds(text: str, path: str) -> None:
         raise InputError("this is a lattice, not sentences", "add --lattice", path)
     if _TREES.match(head):
         raise InputError("these are trees, not sentences", "give the words alone, a sentence a line", path)
+
+
+def _has_tags(text: str) -> bool:
+    from likeliest.corpus.lines import is_slashed
+
+    tokens = text.split()
+    tags = [token.rpartition("/")[2] for token in tokens if is_slashed(token)]
+    return len(tags) > max(1, 0.9 * len(tokens)) and any(tag[0].isalpha() for tag in tags)

@@ -210,7 +210,7 @@ def classify(
       likeliest hmm classify -m en.json -m es.json --prior en=3/4 --prior es=1/4 lines.txt
     """
     classifier = classifier_of(models, priors, reading["characters"])
-    first = next(iter(classifier.models.values()))
+    first = max(classifier.models.values(), key=lambda model: bool(model.parameters.columns))
 
     def answer(sequences: list[Any]) -> list[Any]:
         choose = classifier.classify_many if objective == "class" else classifier.decode_many

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice, pairwise
+from itertools import chain, groupby, islice, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from likeliest.cli.options import encoding_option, files_argument, json_option, together
+from likeliest.errors import InputError
 
 if TYPE_CHECKING:
     from likeliest.hmm import HMM
@@ -85,18 +86,48 @@ def namer(names: Iterable[Any]) -> Callable[[Sequence[Any]], Any]:
 def observation_batches(
     model: "HMM", files: Sequence[str], characters: bool, encoding: str, **reading: Any
 ) -> Iterator[tuple[str, list[Item]]]:
-    """Each file's sequences. Lines of symbols come a block at a time; a table is read whole."""
+    """Each file's sequences. Lines of symbols come a block at a time; a table is read whole.
+
+    With a `label_column`, each sequence is a pair of its observations and its labels.
+    """
     from likeliest._files import files_in, plain_suffix
 
     parameters = model.parameters
-    if reading.get("columns") or reading.get("sequence_column"):
+    if any(map(reading.get, ("columns", "sequence_column", "label_column"))):
         reading["format"] = "table"
     for path in files_in(files):
         implied = not reading.get("format") and (parameters.columns or plain_suffix(path) in (".csv", ".tsv"))
         if parameters.numeric or implied or reading.get("format") == "table":
             yield path, _whole_file(model, path, characters=characters, encoding=encoding, **reading)
         else:
-            yield from ((path, batch) for batch in _lines(model, path, characters, encoding))
+            batches = _lines(model, path, characters, encoding, is_sure=bool(reading.get("format")))
+            yield from ((path, batch) for batch in batches)
+
+
+def labelled_batches(
+    model: "HMM", files: Sequence[str], format: str | None, column: str | None, encoding: str, **table: Any
+) -> Iterator[tuple[str, list[Item]]]:
+    """Pairs of observations and labels, from labelled text or from tables."""
+    from likeliest.corpus import read_labelled
+    from likeliest.corpus.numbers import numbers_in
+
+    if any(table.values()):
+        if format or column or not table["label_column"]:
+            raise click.UsageError("a table needs --label-column, and goes without --format and --column")
+        yield from observation_batches(model, files, False, encoding, **table)
+        return
+
+    def item(sequence: Any) -> Item:
+        try:
+            return Origin(sequence.line, {}), (name(sequence.observations), sequence.labels)
+        except InputError as error:
+            raise error.at(sequence.path, sequence.line) from None
+
+    name = numbers_in if model.parameters.numeric else namer(model.symbols)
+    corpus = read_labelled(files, format=format, column=column, encoding=encoding)
+    for path, run in groupby(corpus, lambda sequence: str(sequence.path)):
+        while batch := list(map(item, islice(run, 1000))):
+            yield path, batch
 
 
 def _whole_file(
@@ -104,21 +135,26 @@ def _whole_file(
     path: str,
     columns: list[str] | None = None,
     sequence_column: str | None = None,
+    label_column: str | None = None,
     **reading: Any,
 ) -> list[Item]:
     from likeliest._arrays import offsets_from
     from likeliest.hmm.data_files import Reading, read_file
     from likeliest.hmm.observations import choice_of
 
-    usual = choice_of(model.parameters)
-    choice = usual._replace(columns=columns or usual.columns, sequence_column=sequence_column)
+    choice = choice_of(model.parameters, columns)._replace(
+        sequence_column=sequence_column, label_column=label_column
+    )
     found, starts = read_file(path, choice, Reading(**reading))
     values = found.values if model.parameters.numeric else namer(model.symbols)(found.values)
     spans = list(pairwise(offsets_from(found.lengths).tolist()))
     names = found.names or range(1, len(spans) + 1)
+    parts: list[Any] = [values[slice(*span)] for span in spans]
+    if found.labels is not None:
+        parts = [(part, found.labels[slice(*span)]) for part, span in zip(parts, spans, strict=True)]
     return [
-        (Origin(line, {"sequence": name}), values[slice(*span)])
-        for span, line, name in zip(spans, starts, names, strict=True)
+        (Origin(line, {"sequence": name}), part)
+        for part, line, name in zip(parts, starts, names, strict=True)
     ]
 
 
@@ -140,7 +176,7 @@ def splitter(model: "HMM", characters: bool) -> Callable[[str], Any]:
     return split
 
 
-def _lines(model: "HMM", path: str, characters: bool, encoding: str) -> Iterator[list[Item]]:
+def _lines(model: "HMM", path: str, characters: bool, encoding: str, is_sure: bool) -> Iterator[list[Item]]:
     from likeliest.corpus import read_blocks
     from likeliest.corpus.lines import is_fasta, read_fasta
     from likeliest.corpus.text import WHITE_SPACE
@@ -150,6 +186,8 @@ def _lines(model: "HMM", path: str, characters: bool, encoding: str) -> Iterator
     for number, block in enumerate(blocks):
         if not number:
             refuse_other_kinds(block.text, path)
+            if not is_sure:
+                _refuse_labelled(model, block.text[:8192], path)
         if (
             not number
             and is_fasta(block.text.lstrip(WHITE_SPACE).partition("\n")[0])
@@ -167,3 +205,17 @@ def _lines(model: "HMM", path: str, characters: bool, encoding: str) -> Iterator
         lines = enumerate(block.lines(), block.first_line)
         values = ((number, split(line)) for number, line in lines if line.strip(WHITE_SPACE))
         yield [(Origin(number, {"observations": value}), value) for number, value in values]
+
+
+def _refuse_labelled(model: "HMM", text: str, path: str) -> None:
+    """A model with an unknown symbol would take the labels for observations."""
+    from likeliest.corpus.conllu import looks_like_conllu
+
+    states, tokens = set(map(str, model.states)), text.split()
+    slashed = sum(
+        "/" in token and token.rpartition("/")[2] in states and token not in model.parameters.symbols
+        for token in tokens[:100]
+    )
+    if looks_like_conllu(text.split("\n")) or 2 * slashed > len(tokens[:100]):
+        cure = "give the observations alone, a sequence on each line, or insist with --format lines"
+        raise InputError("this text has labels already", cure, path)

@@ -1,13 +1,12 @@
 """Commands that read labelled sequences, and those that handle model files."""
 
 from collections.abc import Iterator
-from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from likeliest.cli.hmm.printing import print_answers
-from likeliest.cli.hmm.sequences import Item, Origin, column_options, label_column_option, namer
+from likeliest.cli.hmm.sequences import column_options, label_column_option, labelled_batches, namer
 from likeliest.cli.options import (
     FILE,
     check_output,
@@ -118,34 +117,26 @@ def convert(model: str, output: str) -> None:
     "--posterior", is_flag=True, help="Give log P(states | observations) instead; in JSON, as well."
 )
 @corpus_options
+@label_column_option
+@column_options
 @json_option
 def score(model: str, files: tuple[str, ...], posterior: bool, as_json: bool, **reading: Any) -> None:
     """Give the natural log of P(observations and states) for labelled sequences.
+
+    With --label-column, FILES are tables.
 
     \b
     Example:
       echo "time/NN flies/VB" | likeliest hmm score model.json
     """
-    from likeliest.corpus import read_labelled
-    from likeliest.corpus.numbers import numbers_in
     from likeliest.hmm import HMM
 
     hmm = HMM.load(model)
-    name_symbols, name_states = (
-        numbers_in if hmm.parameters.numeric else namer(hmm.symbols),
-        namer(hmm.states),
-    )
-
-    def batches() -> Iterator[tuple[str, list[Item]]]:
-        for path, run in groupby(read_labelled(files, **reading), lambda sequence: str(sequence.path)):
-            while batch := [(Origin(sequence.line, {}), sequence) for sequence in islice(run, 1000)]:
-                yield path, batch
+    name_states = namer(hmm.states)
 
     def answer(batch: list[Any]) -> Iterator[Any]:
-        sequences = [name_symbols(sequence.observations) for sequence in batch]
-        joints = hmm.log_probability_many(
-            sequences, [name_states(sequence.labels) for sequence in batch]
-        ).tolist()
+        sequences, labels = zip(*batch, strict=True)
+        joints = hmm.log_probability_many(sequences, list(map(name_states, labels))).tolist()
         if not posterior:
             yield from ({"log_probability": joint} for joint in joints)
             return
@@ -157,7 +148,9 @@ def score(model: str, files: tuple[str, ...], posterior: bool, as_json: bool, **
                 yield {"log_probability": joint, "log_posterior": min(joint - total, 0.0)}
 
     key = "log_posterior" if posterior else "log_probability"
-    print_answers(batches(), answer, lambda record: [f"{record[key]!r}\n"], as_json)
+    print_answers(
+        labelled_batches(hmm, files, **reading), answer, lambda record: [f"{record[key]!r}\n"], as_json
+    )
 
 
 @click.command("cross-validate")

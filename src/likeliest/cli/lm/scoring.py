@@ -67,6 +67,8 @@ def score(
     request = Request(**options)
     if request.annotate is not None and request.field is None:
         raise click.UsageError("--annotate needs --field")
+    if request.annotate is not None and request.annotate == request.field:
+        raise click.UsageError("--annotate would replace the text; give it another key than --field")
     if request.per_token and request.copies_lines:
         raise click.UsageError("--per-token prints scores, so it cannot filter or annotate")
     if request.as_json and request.copies_lines and request.field is None:

@@ -100,13 +100,11 @@ def fit(
         if not (isinstance(value, int | float | np.floating) and 0 <= value < most):
             raise InputError(f"the {name} is {quoted(value)}", "give a small number, 0 or more")
     usual = (
-        choice_of(given)
+        choice_of(given, columns)
         if given
-        else Choice(numeric=None if emissions is None else emissions != Categorical.name)
+        else Choice(columns or None, numeric=None if emissions is None else emissions != Categorical.name)
     )
-    choice = usual._replace(
-        columns=columns or usual.columns, sequence_column=sequence_column, label_column=label_column
-    )
+    choice = usual._replace(sequence_column=sequence_column, label_column=label_column)
     for name in reading.keys() - set(Reading._fields):
         raise InputError(f"fit has no option {quoted(name)}", "see docs/fitting.md, or docs/from-hmmlearn.md")
     if columns or sequence_column or label_column:

@@ -25,6 +25,11 @@ def is_slashed(token: str) -> bool:
     return 0 < token.rfind("/") < len(token) - 1
 
 
+def slashed_tags(tokens: Iterable[str]) -> list[str]:
+    """The tags of those tokens that have the form word/TAG."""
+    return [token.rpartition("/")[2] for token in tokens if is_slashed(token)]
+
+
 def read_paired(lines: Iterable[NumberedLine], path: str, characters: bool) -> Iterator[Labelled]:
     """A line of observations, then a line of their labels. Protein files mark the first with `#`."""
     split = split_characters if characters else split_tokens

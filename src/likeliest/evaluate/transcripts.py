@@ -105,8 +105,6 @@ def _warn_of_case(true: Collection[str], found: Collection[str]) -> None:
 
 def reference_of(name: str | None, references: Transcripts) -> Sequence[str]:
     """Without the tokens that lattices drop too, such as the <s> and </s> of Sphinx's transcripts."""
-    if not isinstance(references, Mapping):
-        raise InputError("the references are not a dict from ids to words", "use read_transcripts")
     key: Any = name if name in references else id_token(name)
     if key in references:
         return spoken(references[key])

@@ -1,6 +1,6 @@
 """Chooses a lattice's scales and word penalty for the fewest word errors, on ever finer grids."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
@@ -68,6 +68,8 @@ def tune(
     Lattices find their references by id. With a model, they are rescored first.
     """
     check_objective(objective)
+    if not isinstance(references, Mapping):
+        raise InputError("the references are not a dict from ids to words", "use read_transcripts")
     pairs = [(lattice, reference_of(lattice.id, references)) for lattice in lattices]
     if not pairs:
         raise InputError("there are no lattices to tune on")

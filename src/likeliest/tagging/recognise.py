@@ -10,7 +10,7 @@ from likeliest.corpus.columns import DOCUMENT_MARK, is_numbered, split_rows
 from likeliest.corpus.conllu import looks_like_conllu
 from likeliest.corpus.delimited import delimiter_of
 from likeliest.corpus.headings import heads_tabbed_rows, refuse_title, take_preamble
-from likeliest.corpus.lines import is_slashed
+from likeliest.corpus.lines import slashed_tags
 from likeliest.corpus.preterminals import looks_like_brackets
 from likeliest.corpus.sequence import paragraphs
 from likeliest.corpus.text import WHITE_SPACE, Block, split_tokens
@@ -98,7 +98,7 @@ def _refuse_tags_first(rows: list[list[str]], labels: set[str]) -> None:
 
 def _is_tagged(tokens: list[str], tags: set[str], rows: int) -> bool:
     """Most end in one of our tags, or in running text nearly all end in what may be another tagger's."""
-    endings = [token.rpartition("/")[2] for token in tokens if is_slashed(token)]
+    endings = slashed_tags(tokens)
     if 2 * sum(ending in tags for ending in endings) > len(tokens):
         return True
     lettered = sum(ending[0].isalpha() for ending in endings)

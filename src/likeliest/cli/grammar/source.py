@@ -167,8 +167,9 @@ def _refuse_other_kinds(text: str, path: str) -> None:
 
 
 def _has_tags(text: str) -> bool:
-    from likeliest.corpus.lines import is_slashed
+    from likeliest.corpus import split_tokens
+    from likeliest.corpus.lines import slashed_tags
 
-    tokens = text.split()
-    tags = [token.rpartition("/")[2] for token in tokens if is_slashed(token)]
+    tokens = split_tokens(text)
+    tags = slashed_tags(tokens)
     return len(tags) > max(1, 0.9 * len(tokens)) and any(tag[0].isalpha() for tag in tags)

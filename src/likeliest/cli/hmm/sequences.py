@@ -209,13 +209,14 @@ def _lines(model: "HMM", path: str, characters: bool, encoding: str, is_sure: bo
 
 def _refuse_labelled(model: "HMM", text: str, path: str) -> None:
     """A model with an unknown symbol would take the labels for observations."""
+    from likeliest.corpus import split_tokens
     from likeliest.corpus.conllu import looks_like_conllu
 
-    states, tokens = set(map(str, model.states)), text.split()
+    states, tokens = set(map(str, model.states)), split_tokens(text)[:100]
     slashed = sum(
         "/" in token and token.rpartition("/")[2] in states and token not in model.parameters.symbols
-        for token in tokens[:100]
+        for token in tokens
     )
-    if looks_like_conllu(text.split("\n")) or 2 * slashed > len(tokens[:100]):
+    if looks_like_conllu(text.split("\n")) or 2 * slashed > len(tokens):
         cure = "give the observations alone, a sequence on each line, or insist with --format lines"
         raise InputError("this text has labels already", cure, path)
